@@ -34,10 +34,18 @@ def one_node(server: str) -> Iterator[int]:
 
 def ask(port: int, *words: str | bytes | int) -> Any:
     """One node's answer to one command, as the protocol gives it."""
-    connection = redis.Connection(host=HOST, port=port, protocol=2)
-    try:
+    with connect(port) as connection:
         connection.send_command(*words)
         return connection.read_response()
+
+
+@contextmanager
+def connect(port: int) -> Iterator[Any]:
+    """A bare connection to one node."""
+    kind: Any = redis.Connection
+    connection = kind(host=HOST, port=port, protocol=2)
+    try:
+        yield connection
     finally:
         connection.disconnect()
 
