@@ -1,0 +1,4 @@
+//! Finds Redis Cluster `CROSSSLOT` failures in source code. The command line is the interface; see `docs/architecture.md`.
+
+mod base;
+mod keys;
