@@ -2,3 +2,6 @@
 
 mod base;
 mod keys;
+mod model;
+#[cfg(test)]
+mod testing;
