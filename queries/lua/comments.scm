@@ -1,0 +1,2 @@
+(comment) @comment
+[(function_call) (variable_declaration) (assignment_statement) (return_statement)] @statement

@@ -1,0 +1,2 @@
+(comment) @comment
+[(command) (redirected_statement) (pipeline)] @statement

@@ -1,0 +1,122 @@
+//! The Java front end.
+
+mod classes;
+mod expressions;
+mod generated;
+mod statements;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::Node;
+
+use super::syntax::{self, Scope, Source, child_of_kind, children};
+use crate::base::{Language, Name, last_segment};
+use crate::ir::{ExprKind, Module, Stmt, Target, Type};
+
+/// The parser's memory grows with the square of an unfinished `a<a<a<…`.
+const MOST_OPEN_ANGLES: usize = 500;
+
+struct Lowerer<'s> {
+    source: &'s Source<'s>,
+    /// The declared types of the variables met so far in the method being lowered.
+    locals: FxHashMap<Name, Type>,
+    in_method: bool,
+}
+
+pub(super) fn guard(text: &str) -> Result<(), String> {
+    let mut open = 0;
+    for byte in text.bytes() {
+        match byte {
+            b'<' => open += 1,
+            b'>' | b';' | b'"' | b'*' | b'}' => open = 0,
+            _ => {}
+        }
+        if open > MOST_OPEN_ANGLES {
+            return Err(format!("more than the limit of {MOST_OPEN_ANGLES} `<` in one expression"));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
+    let mut text = syntax::scratch(source.text);
+    blank_varargs_annotations(&mut text);
+    let tree = syntax::parse(Language::Java, &text, &[])?;
+    let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false };
+    let (mut statements, mut scope) = (Vec::new(), Scope::default());
+    for node in children(tree.root_node()) {
+        match node.kind() {
+            "package_declaration" => scope.package = lowerer.dotted_name(node).into(),
+            "import_declaration" if child_of_kind(node, "asterisk").is_some() => {
+                scope.wildcards.push(lowerer.dotted_name(node).into());
+            }
+            "import_declaration" => {
+                let path = lowerer.dotted_name(node);
+                let value = ExprKind::Import(path.into()).at(source.span(node));
+                statements.push(Stmt::Assign(Target::Local(last_segment(path).into()), value));
+            }
+            _ => lowerer.statement(node, &mut statements),
+        }
+    }
+    scope.wildcards.insert(0, scope.package.clone());
+    Ok(source.module(Language::Java, tree.root_node(), statements, scope))
+}
+
+/// The grammar loses whole classes to `String @NonNull... keys`.
+fn blank_varargs_annotations(text: &mut [u8]) {
+    for dots in memchr::memmem::find_iter(text, b"...").collect::<Vec<_>>() {
+        let name_end = text[..dots].iter().rposition(|byte| *byte != b' ').map_or(0, |last| last + 1);
+        let before_name = text[..name_end].iter().rposition(|byte| !byte.is_ascii_alphanumeric());
+        if let Some(at) = before_name.filter(|at| text[*at] == b'@') {
+            text[at..name_end].fill(b' ');
+        }
+    }
+}
+
+/// Whether the text ends inside an `extends` or `implements` clause.
+pub(super) fn is_among_bases(before: &str) -> bool {
+    const LONGEST_HEADER: usize = 600;
+    let recent = &before.as_bytes()[before.len().saturating_sub(LONGEST_HEADER)..];
+    let header = recent.rsplit(|byte| b"{};()*".contains(byte)).next().unwrap_or_default();
+    header.split(u8::is_ascii_whitespace).any(|word| matches!(word, b"extends" | b"implements"))
+}
+
+/// Whether a name between these texts follows a type and opens a parameter list.
+pub(super) fn is_declared_method(before: &str, after: &str) -> bool {
+    let previous = before.trim_end_matches(' ');
+    after.starts_with('(')
+        && previous.len() < before.len()
+        && previous.ends_with(|c: char| c.is_alphanumeric() || c == '>' || c == ']')
+        && !["return", "new", "else", "->"].iter().any(|word| previous.ends_with(word))
+}
+
+impl<'s> Lowerer<'s> {
+    fn dotted_name(&self, node: Node<'_>) -> &'s str {
+        let name = children(node).into_iter().find(|child| child.kind().ends_with("identifier"));
+        name.map_or("", |name| self.source.text(name))
+    }
+
+    fn field_type(&self, node: Node<'_>, field: &str) -> Option<Type> {
+        self.type_of(node.child_by_field_name(field)?)
+    }
+
+    fn type_of(&self, node: Node<'_>) -> Option<Type> {
+        let lower = || match node.kind() {
+            "generic_type" => {
+                let args = child_of_kind(node, "type_arguments").map(children).unwrap_or_default();
+                let args = args.into_iter().map(|arg| self.type_of(arg).unwrap_or_default());
+                Some(Type::new(self.source.text(node.named_child(0)?), args.collect()))
+            }
+            "array_type" => {
+                let mut dimensions = self.source.field_text(node, "dimensions").matches('[').count().min(4);
+                let mut ty = self.field_type(node, "element")?;
+                if ty.name == "byte" {
+                    (ty, dimensions) = (Type::new("bytes", Vec::new()), dimensions.saturating_sub(1));
+                }
+                Some((0..dimensions).fold(ty, |element, _| Type::new(Type::ARRAY, vec![element])))
+            }
+            "annotated_type" | "wildcard" => self.type_of(children(node).pop()?),
+            _ => Some(self.source.text(node)).filter(|name| *name != "var").map(|name| Type::new(name, Vec::new())),
+        };
+        self.source.nested(node, lower)?
+    }
+}

@@ -1,0 +1,151 @@
+//! One quick pass over Python text that finds function bodies, and smooths over what the grammar trips on.
+
+use std::ops::Range;
+
+use tree_sitter::Point;
+
+use crate::frontend::syntax::scratch;
+
+/// The grammar's scanner aborts the process near 400 levels. CPython itself stops at 100.
+const DEEPEST_INDENT: usize = 100;
+
+pub(super) struct Outline {
+    /// The text with its comments, and the line ends between brackets, turned to spaces. The grammar is quadratic in
+    /// a run of comments, and ends a block at a continuation line that is indented less.
+    pub(super) text: Vec<u8>,
+    /// The functions that no other function encloses.
+    pub(super) functions: Vec<Outlined>,
+}
+
+pub(super) struct Outlined {
+    pub(super) start: usize,
+    /// Whole lines.
+    pub(super) body: Range<usize>,
+}
+
+/// A statement's text: from its first character to the start of the next line.
+struct Line {
+    indent: usize,
+    range: Range<usize>,
+    opens_block: bool,
+}
+
+pub(in crate::frontend) fn guard(text: &str) -> Result<(), String> {
+    let mut levels = Vec::new();
+    for line in text.lines() {
+        let indent = line.bytes().take_while(u8::is_ascii_whitespace).count();
+        if indent < line.len() {
+            levels.truncate(levels.partition_point(|level| *level < indent));
+            levels.push(indent);
+        }
+        if levels.len() > DEEPEST_INDENT {
+            return Err(format!("indented deeper than the limit of {DEEPEST_INDENT} levels"));
+        }
+    }
+    Ok(())
+}
+
+/// Text whose quotes or brackets do not balance is left as it is, for the grammar's error recovery.
+pub(super) fn scan(source: &str) -> Outline {
+    let mut text = scratch(source);
+    let Some(lines) = logical_lines(&mut text) else { return Outline { text: scratch(source), functions: Vec::new() } };
+    let (mut functions, mut next) = (Vec::new(), 0);
+    while let Some(line) = lines.get(next) {
+        next += 1;
+        let code = &text[line.range.clone()];
+        if line.opens_block && (code.starts_with(b"def ") || code.starts_with(b"async def ")) {
+            let body = lines[next..].iter().take_while(|inner| inner.indent > line.indent).count();
+            next += body;
+            if body > 0 {
+                functions.push(Outlined { start: line.range.start, body: line.range.end..lines[next - 1].range.end });
+            }
+        }
+    }
+    Outline { text, functions }
+}
+
+fn logical_lines(text: &mut [u8]) -> Option<Vec<Line>> {
+    let (mut lines, mut at) = (Vec::new(), 0);
+    while at < text.len() {
+        let mut indent = 0;
+        while let Some(byte @ (b' ' | b'\t' | b'\x0c')) = text.get(at) {
+            indent += if *byte == b'\t' { 8 } else { 1 };
+            at += 1;
+        }
+        let (start, mut depth, mut last) = (at, 0usize, None);
+        while let Some(&byte) = text.get(at) {
+            at += 1;
+            match byte {
+                b'\n' if depth == 0 => break,
+                b'\n' => text[at - 1] = b' ',
+                b' ' | b'\t' | b'\r' => {}
+                b'#' => {
+                    let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+                    text[at - 1..end].fill(b' ');
+                    at = end;
+                }
+                b'\\' => at += if text[at..].starts_with(b"\r\n") { 2 } else { 1 },
+                _ => {
+                    match byte {
+                        b'"' | b'\'' => at = string_end(text, at - 1, 0)?,
+                        b'(' | b'[' | b'{' => depth += 1,
+                        b')' | b']' | b'}' => depth = depth.checked_sub(1)?,
+                        _ => {}
+                    }
+                    last = Some(byte);
+                }
+            }
+        }
+        if depth > 0 {
+            return None;
+        }
+        at = at.min(text.len());
+        lines.extend(last.map(|last| Line { indent, range: start..at, opens_block: last == b':' }));
+    }
+    Some(lines)
+}
+
+/// The offset after the string whose opening quote is at `start`.
+fn string_end(text: &[u8], start: usize, nesting: usize) -> Option<usize> {
+    const DEEPEST_F_STRING: usize = 8;
+    let triple = [text[start]; 3];
+    let quote = &triple[..if text[start..].starts_with(&triple) { 3 } else { 1 }];
+    let prefix = text[..start].iter().rev().take(3).take_while(|byte| byte.is_ascii_alphabetic());
+    let interpolates = prefix.clone().count() < 3
+        && prefix.clone().all(|byte| b"fFtTrR".contains(byte))
+        && prefix.clone().any(|byte| b"fFtT".contains(byte));
+    let (mut at, mut fields) = (start + quote.len(), 0usize);
+    loop {
+        match *text.get(at)? {
+            b'\\' if !matches!(text.get(at + 1), Some(b'{' | b'}')) => {
+                at += 1 + usize::from(text[at + 1..].starts_with(b"\r\n"))
+            }
+            b'"' | b'\'' if fields > 0 && nesting < DEEPEST_F_STRING => at = string_end(text, at, nesting + 1)? - 1,
+            b'"' | b'\'' if text[at..].starts_with(quote) => return Some(at + quote.len()),
+            b'{' if interpolates && fields == 0 && text.get(at + 1) == Some(&b'{') => at += 1,
+            b'{' if interpolates => fields += 1,
+            b'}' => fields = fields.saturating_sub(1),
+            b'\n' if quote.len() == 1 && fields == 0 => return None,
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+impl Outline {
+    pub(super) fn without_bodies(&self, source: &str) -> Vec<tree_sitter::Range> {
+        let (mut counted, mut row) = (0, 0);
+        let mut point = |offset: usize| {
+            row += memchr::memchr_iter(b'\n', &source.as_bytes()[counted..offset]).count();
+            counted = offset;
+            Point { row, column: 0 }
+        };
+        let starts = std::iter::once(0).chain(self.functions.iter().map(|function| function.body.end));
+        let ends = self.functions.iter().map(|function| function.body.start).chain([source.len()]);
+        let range = |(start_byte, end_byte)| {
+            let (start_point, end_point) = (point(start_byte), point(end_byte));
+            tree_sitter::Range { start_byte, end_byte, start_point, end_point }
+        };
+        if self.functions.is_empty() { Vec::new() } else { starts.zip(ends).map(range).collect() }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the analysis may ask about the project. Parsing is only a cache behind it.
+
+use super::{Body, Function, Module, Site};
+use crate::base::{FileId, Span};
+use crate::workspace::Workspace;
+
+pub(crate) trait Program: Sync {
+    fn workspace(&self) -> &Workspace;
+
+    fn module(&self, file: FileId) -> &Module;
+
+    fn body<'p>(&'p self, function: &'p Function) -> &'p Body;
+
+    /// What the queries captured in a function. One that was parsed with its file shares the file's list.
+    fn sites<'p>(&'p self, function: &'p Function) -> &'p [Site] {
+        let (own, span) = (&self.body(function).sites, function.span);
+        if !own.is_empty() || self.workspace().get(span.file).is_none() {
+            return own;
+        }
+        let all = &self.body(&self.module(span.file).top).sites;
+        &all[all.partition_point(|site| site.span.start < span.start)
+            ..all.partition_point(|site| site.span.start < span.end)]
+    }
+
+    /// A Lua script held in a string. Its spans are offsets into `text`.
+    fn script(&self, text: &str) -> &Module;
+
+    /// What a dotted path names in the project, seen from the file `from`.
+    fn resolve(&self, from: FileId, path: &str) -> Option<Resolved>;
+
+    /// The files that mention `name` as a whole word.
+    fn mentions(&self, name: &str) -> &[FileId];
+
+    /// The files that may declare a subtype of `name`.
+    fn extenders(&self, name: &str) -> &[FileId];
+
+    /// The files that may define a function called `name`.
+    fn definers(&self, name: &str) -> &[FileId];
+
+    /// The files that may import from `file`.
+    fn importers(&self, file: FileId) -> Vec<FileId>;
+
+    /// The script file that a path or resource name ends in.
+    fn script_file(&self, from: FileId, path: &str) -> Option<FileId>;
+
+    fn comments(&self, file: FileId) -> Comments;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Resolved {
+    Module(FileId),
+    /// The last name of the path, in this file.
+    Member(FileId),
+}
+
+#[derive(Default)]
+pub(crate) struct Comments {
+    pub(crate) comments: Vec<Span>,
+    /// Statements without blocks, and the conditions of those with blocks.
+    pub(crate) statements: Vec<Span>,
+}
