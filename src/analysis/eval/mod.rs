@@ -1,0 +1,24 @@
+//! Evaluates the IR over abstract values.
+
+mod calls;
+mod choices;
+mod classes;
+mod cluster_tests;
+mod conditions;
+mod dispatch;
+mod expressions;
+mod functions;
+mod lazy;
+mod loops;
+mod names;
+mod objects;
+mod operators;
+mod state;
+mod statements;
+mod terms;
+mod types;
+
+pub(super) use choices::Choice;
+pub(super) use conditions::Truth;
+pub(super) use lazy::{Task, Thunk};
+pub(super) use terms::Gap;

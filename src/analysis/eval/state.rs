@@ -1,0 +1,281 @@
+//! The state that other code left: what constructions pass, and what other functions write to a field or global.
+
+use std::rc::Rc;
+
+use super::Task;
+use super::classes::methods_in;
+use crate::analysis::limits;
+use crate::analysis::machine::{Duty, Machine};
+use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Value};
+use crate::base::Name;
+use crate::ir::{Function, Module, ParamKind, Role, SiteKind};
+use crate::workspace::word_offsets;
+
+/// Other functions run later than any time that the evaluated code reads at, so their writes stay out of its sight.
+const ELSEWHERE: u32 = 1 << 30;
+
+impl<'p> Machine<'p> {
+    /// Runs the constructor of an object that was not seen being made.
+    pub(super) fn construct_unseen(&mut self, object: usize) {
+        if std::mem::replace(&mut self.heap.objects[object].is_constructed, true) {
+            return;
+        }
+        let (this, class) = (Value::Object(object), self.heap.objects[object].class.clone());
+        let owners = self.ancestors(&class);
+        self.initialise_fields(object);
+        let constructors = methods_in(&owners, |method| method.role == Role::Constructor);
+        let nearest = constructors.iter().filter(|(owner, _)| owner.is(&constructors[0].0));
+        // The others usually pass their defaults to the one that takes the most.
+        let Some((owner, constructor)) = nearest.rev().max_by_key(|(_, method)| method.params.len()) else {
+            return self.fill_unseen_record(object, &owners);
+        };
+        let closure = Closure::new(constructor, owner.inside(Some(this.clone())));
+        let frame = self.quiet_frame(closure.scope.clone());
+        let mut call = Invocation::new(&constructor.name, constructor.span, []);
+        for (index, param) in constructor.params.iter().enumerate().filter(|(_, param)| param.kind == ParamKind::One) {
+            let term = self.part_of(&this, &param.name);
+            let own = self.in_frame(frame, |m| m.later(Task::Input(term, param)));
+            let value = self.later(Task::Constructed(class.clone(), closure.clone(), index, own));
+            call.keywords.push((param.name.clone(), value.at(constructor.span)));
+        }
+        let rest = self.part_of(&this, &"arguments".into());
+        call.items = if constructor.params.iter().any(|param| param.kind != ParamKind::One) {
+            self.items(&rest.into())
+        } else {
+            Vec::new()
+        };
+        self.in_frame(frame, |m| m.invoke(&closure, &call));
+    }
+
+    fn fill_unseen_record(&mut self, object: usize, owners: &[Rc<ClassRef<'p>>]) {
+        let this = Value::Object(object);
+        for field in owners
+            .iter()
+            .filter(|owner| owner.class.is_record)
+            .flat_map(|owner| &owner.class.fields)
+            .filter(|field| !field.is_static)
+        {
+            let (term, default) =
+                (self.part_of(&this, &field.name), self.written_field(&this, &field.name).unwrap_or_default());
+            let value = self.with_default(term, &default);
+            self.write_field(object, &field.name, value);
+        }
+        self.finish_record(object, Default::default());
+    }
+
+    /// What the project passes for a constructor's parameter, or `own` where that says nothing.
+    pub(super) fn constructed_with(
+        &mut self,
+        class: &Rc<ClassRef<'p>>,
+        constructor: &Closure<'p>,
+        index: usize,
+        own: &Value<'p>,
+    ) -> Value<'p> {
+        let own = self.force(own);
+        let param = &constructor.function.params[index];
+        let is_settled = match &own {
+            Value::Term(term) => !term.hole.source.may_hold_braces(),
+            Value::Handle(_) => !self.is_cluster_client(&own) || self.model.deployment.client != Default::default(),
+            _ => matches!(own, Value::Object(_)),
+        };
+        // The object may be one of many, and equal arguments would make two of them one.
+        let is_the_only_one = matches!(&constructor.scope.this, Some(Value::Object(object)) if self.heap.objects[*object].term.hole.name.is_empty());
+        let holds_text = matches!(own, Value::Text(_) | Value::Term(_));
+        if is_settled || self.work.state_depth >= limits::STATE_DEPTH || self.cuts_short() {
+            return own;
+        }
+        let mut values = Vec::new();
+        for call in self.constructions(class).iter() {
+            let takes_it = !class.class.overloads || call.items.len() == constructor.function.params.len();
+            let passed =
+                call.keyword(&param.name).or(call.items.get(index).filter(|_| takes_it)).map(|item| item.value.clone());
+            let says_more = |m: &mut Self, value: &Value<'p>| {
+                m.present_alternatives(value).iter().any(|(_, value)| match value {
+                    Value::Text(text) => is_the_only_one || text.has_byte(b'{'),
+                    Value::Handle(handle) => !m.heap.handles[*handle].is_guessed(),
+                    Value::Object(_) | Value::Function(_) | Value::List(_) => holds_text,
+                    Value::Term(term) => {
+                        is_the_only_one && (term.script.is_some() || term.hole.source == crate::keys::Source::Setting)
+                    }
+                    _ => false,
+                })
+            };
+            values.push(passed.filter(|value| says_more(self, value)));
+        }
+        if values.iter().all(Option::is_none) {
+            return own;
+        }
+        let values = values.into_iter().map(|value| value.unwrap_or_else(|| own.clone())).collect();
+        self.one_of(class.class.span, values).unwrap_or(own)
+    }
+
+    /// The arguments of a few of the class's constructions: those that spell a brace first.
+    fn constructions(&mut self, class: &Rc<ClassRef<'p>>) -> Rc<[Invocation<'p>]> {
+        if let Some(known) = self.known.constructions.get(&class.class.span) {
+            return known.clone();
+        }
+        self.known.constructions.insert(class.class.span, Rc::default());
+        let outer = self.work.constructed.replace((class.clone(), Vec::new()));
+        for unit in self.survey.constructors_of(class.scope.file(), &class.class.name) {
+            let closure = self.closure_of(&unit, None);
+            self.elsewhere(|m| m.run_with_holes(&closure, Duty::Construct));
+        }
+        let (_, calls) = std::mem::replace(&mut self.work.constructed, outer).unwrap_or((class.clone(), Vec::new()));
+        let calls: Rc<[_]> = calls.into_iter().take(limits::VARIANTS).collect();
+        self.known.constructions.insert(class.class.span, calls.clone());
+        calls
+    }
+
+    fn elsewhere<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.work.state_depth += 1;
+        let result = self.timelessly(|m| m.at_moment(Moment { time: ELSEWHERE, ..Moment::default() }, work));
+        self.work.state_depth -= 1;
+        result
+    }
+
+    pub(super) fn note_assignment(&mut self, name: &Name, value: &Value<'p>) {
+        if let Some((_, values)) = self.work.assigned.as_mut().filter(|(wanted, _)| wanted == name) {
+            values.push(value.clone());
+        }
+    }
+
+    pub(super) fn with_global_writes(&mut self, module: &'p Module, name: &Name, defined: Value<'p>) -> Value<'p> {
+        if matches!(defined, Value::Function(_) | Value::Class(_))
+            || matches!(self.task_of(&defined), Some(Task::Import(_)))
+        {
+            return defined;
+        }
+        let Some(file) = self.program.workspace().get(module.top.span.file) else { return defined };
+        let is_declared_global =
+            word_offsets(&file.text, name).any(|at| file.line_up_to(at as u32).trim_start().starts_with("global "));
+        let is_empty = matches!(defined, Value::Null) || self.is_empty_collection(&defined);
+        if !is_declared_global && !is_empty {
+            return defined;
+        }
+        let units = module.units().into_iter().filter(|unit| !std::ptr::eq(unit.function, &module.top));
+        let functions = units.map(|unit| self.closure_of(&unit, None)).collect();
+        self.with_writes(&Value::Module(module.top.span.file), functions, name, defined)
+    }
+
+    pub(super) fn with_member_writes(
+        &mut self,
+        owner: &Value<'p>,
+        class: &Rc<ClassRef<'p>>,
+        name: &Name,
+        initial: Value<'p>,
+    ) -> Value<'p> {
+        let is_object = matches!(owner, Value::Object(_));
+        let is_exact = matches!(owner, Value::Object(object) if self.heap.objects[*object].is_exact);
+        let is_constant = !name.contains(char::is_lowercase) && !self.is_empty_collection(&initial);
+        if (is_exact || is_constant) && !matches!(initial, Value::Null) {
+            return initial;
+        }
+        let methods = methods_in(&self.ancestors(class), |method| !is_object || method.role != Role::Constructor);
+        let this = |method: &Function| {
+            Some(owner.clone())
+                .filter(|_| is_object == matches!(method.role, Role::Method | Role::Property | Role::Constructor))
+        };
+        let functions = methods
+            .into_iter()
+            .map(|(declarer, method)| Closure::new(method, Scope { this: this(method), ..declarer.inside(None) }))
+            .collect();
+        self.with_writes(owner, functions, name, initial)
+    }
+
+    fn is_empty_collection(&self, value: &Value<'p>) -> bool {
+        match value {
+            Value::List(list) => self.heap.lists[*list].items.is_empty(),
+            Value::Map(map) => self.heap.maps[*map].entries.is_empty(),
+            _ => false,
+        }
+    }
+
+    fn with_writes(
+        &mut self,
+        owner: &Value<'p>,
+        functions: Vec<Rc<Closure<'p>>>,
+        name: &Name,
+        initial: Value<'p>,
+    ) -> Value<'p> {
+        let own: Value<'p> = self.part_of(owner, name).into();
+        let mentioning: Vec<_> =
+            functions.into_iter().filter(|closure| self.mentions(closure.function, name)).collect();
+        let root = self.chain[0].function;
+        let has_site = |closure: &&Rc<Closure<'p>>, kind| {
+            self.program.sites(closure.function).iter().any(|site| site.kind == kind && site.name == *name)
+        };
+        let writers: Vec<_> = mentioning
+            .iter()
+            .filter(|closure| {
+                has_site(closure, SiteKind::Write)
+                    || closure.function.span.len() == 0 && !closure.function.params.is_empty()
+            })
+            .cloned()
+            .collect();
+        let users: Vec<_> = mentioning.iter().filter(|closure| has_site(closure, SiteKind::Touch)).cloned().collect();
+        let initial = if users.is_empty() && writers.is_empty() {
+            initial
+        } else {
+            self.glancing(|m| m.force_if_cheap(&initial))
+        };
+        let is_unset = matches!(initial, Value::Null);
+        match initial {
+            Value::Bool(_) | Value::Int(_) if !writers.is_empty() => return own,
+            Value::Map(_) if self.is_empty_collection(&initial) => {
+                return crate::analysis::value::Term { sort: crate::model::Sort::Map, ..self.as_term(&own) }.into();
+            }
+            Value::List(_) => return self.with_additions(&users, initial, own),
+            _ if self.work.state_depth >= limits::STATE_DEPTH => return if is_unset { own } else { initial },
+            _ => {}
+        }
+        let outer = self.work.assigned.replace((name.clone(), Vec::new()));
+        // What the evaluated function itself writes comes later than this state, unless it is all there is.
+        for writer in
+            writers.iter().filter(|writer| is_unset || !std::ptr::eq(writer.function, root)).take(limits::VARIANTS)
+        {
+            self.elsewhere(|m| m.run_with_holes(writer, Duty::Value));
+        }
+        let (_, written) = std::mem::replace(&mut self.work.assigned, outer).unwrap_or_default();
+        let values = std::iter::once(initial)
+            .chain(written)
+            .filter(|value| !matches!(value, Value::Null))
+            .take(limits::VARIANTS)
+            .collect();
+        let identity = self.identity(owner);
+        self.one_of((identity, "writer"), values).unwrap_or(own)
+    }
+
+    /// An initialiser is evaluated to see whether it is a collection, which takes no search.
+    fn force_if_cheap(&mut self, value: &Value<'p>) -> Value<'p> {
+        let Some(Task::Evaluate(_)) = self.task_of(value) else { return value.clone() };
+        match self.force(value) {
+            plain @ (Value::Null | Value::Bool(_) | Value::Int(_) | Value::List(_) | Value::Map(_)) => plain,
+            _ => value.clone(),
+        }
+    }
+
+    /// A list holds any number of whatever its users add.
+    fn with_additions(&mut self, users: &[Rc<Closure<'p>>], list: Value<'p>, own: Value<'p>) -> Value<'p> {
+        let (program, standard) = (self.program, &self.tables().standard);
+        let adds = |user: &&Rc<Closure<'p>>| {
+            program
+                .sites(user.function)
+                .iter()
+                .any(|site| standard.method(&site.name).is_some_and(|builtin| builtin.mutates()))
+        };
+        let room = if self.work.state_depth < limits::STATE_DEPTH { limits::VARIANTS } else { 0 };
+        for user in users.iter().filter(adds).take(room) {
+            let call = Item { turns: vec![self.new_turn()], ..Item::default() };
+            self.elsewhere(|m| m.on_item(&call, |m| m.run_with_holes(user, Duty::Value)));
+        }
+        if self.is_empty_collection(&list) { self.chained(&[own.at(Default::default())]) } else { list }
+    }
+
+    fn mentions(&self, function: &Function, name: &str) -> bool {
+        // A generated setter has no text.
+        let is_setter = function.span.len() == 0
+            && function.role == Role::Method
+            && function.params.iter().any(|param| param.name == name);
+        is_setter || word_offsets(self.program.workspace().text(function.span), name).next().is_some()
+    }
+}

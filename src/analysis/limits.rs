@@ -1,0 +1,34 @@
+//! Every bound on the analysis. Reaching one gives "unknown", never an error. `docs/limits.md` states them.
+
+/// Statements and expressions evaluated for one function, with all that it calls.
+pub(super) const STEPS: usize = 400_000;
+pub(super) const CALL_DEPTH: usize = 24;
+/// Values that wait on one another.
+pub(super) const VALUE_DEPTH: usize = 300;
+/// Nested statements and expressions, over all the calls in progress.
+pub(super) const NESTING: usize = 3000;
+pub(super) const ALTERNATIVES: usize = 64;
+/// Conditions that one path through the code remembers.
+pub(super) const ASSUMPTIONS: usize = 96;
+pub(super) const TEXT_BYTES: usize = 64 << 10;
+pub(super) const TEXT_PIECES: usize = 2048;
+pub(super) const LIST_ITEMS: usize = 4096;
+/// A longer list is looped over once, as a run.
+pub(super) const UNROLLED_ITEMS: usize = 16;
+/// A longer function is not entered only to decide a condition.
+pub(super) const CONDITION_FUNCTION_BYTES: usize = 1500;
+pub(super) const BASE_CLASSES: usize = 32;
+/// Implementations of a method, constructions of a class, or writers of a field.
+pub(super) const VARIANTS: usize = 4;
+/// Constructions and field writers that are looked up while looking up another.
+pub(super) const STATE_DEPTH: usize = 2;
+pub(super) const CALLER_LEVELS: usize = 6;
+pub(super) const CALLERS: usize = 64;
+/// Callers evaluated for one function, over all levels.
+pub(super) const CALLER_RUNS: usize = 256;
+/// A name that more files mention is too common to search by, unless they also name its class or module.
+pub(super) const MENTIONING_FILES: usize = 40;
+/// An importer this small may do nothing but pass a client on, so its own importers count too.
+pub(super) const GO_BETWEEN_BYTES: usize = 3000;
+/// Rounds of following subclasses and re-exports away from the files that import a client.
+pub(super) const ROOT_ROUNDS: usize = 3;

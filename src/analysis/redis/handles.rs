@@ -1,0 +1,228 @@
+//! Making handles: from a type, a constructor or another handle.
+
+use std::rc::Rc;
+
+use crate::analysis::machine::{Machine, push};
+use crate::analysis::value::{Declared, Invocation, Item, Moment, Term, Value};
+use crate::base::{Language, Name, Span};
+use crate::keys::Source;
+use crate::model::{Action, Client, ClientKind, Tables, TypeRow, Words};
+use crate::operation::{Evidence, Kind, Mode};
+
+#[derive(Clone)]
+pub(in crate::analysis) struct Handle<'p> {
+    pub(in crate::analysis) term: Rc<Term<'p>>,
+    pub(in crate::analysis) may_be_null: bool,
+    pub(super) language: Language,
+    pub(super) api: &'p str,
+    pub(super) clients: Vec<&'p Client>,
+    pub(super) evidence: Evidence,
+    /// What a configuration says that it is for.
+    pub(super) mark: Option<ClientKind>,
+    pub(super) session: usize,
+    pub(super) carried: Vec<(Part, Item<'p>)>,
+    pub(super) born: Moment<'p>,
+}
+
+/// What an argument is to a command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Key,
+    Word,
+    Pattern,
+    By,
+    Get,
+    Script,
+    Atomic,
+    Other,
+}
+
+impl Handle<'_> {
+    pub(in crate::analysis) fn is_guessed(&self) -> bool {
+        self.evidence != Evidence::Typed
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn tables_of(&self, handle: usize) -> &'p Tables {
+        self.model.tables(self.heap.handles[handle].language)
+    }
+
+    pub(super) fn new_handle(
+        &mut self,
+        api: &'p str,
+        clients: Vec<&'p Client>,
+        evidence: Evidence,
+        term: &Term<'p>,
+    ) -> usize {
+        let (language, session, born) =
+            (self.here().scope.module.language, self.new_session(Mode::Direct), self.now.clone());
+        let term = Rc::new(term.clone());
+        push(
+            &mut self.heap.handles,
+            Handle {
+                term,
+                may_be_null: true,
+                language,
+                api,
+                clients,
+                evidence,
+                mark: None,
+                session,
+                carried: Vec::new(),
+                born,
+            },
+        )
+    }
+
+    /// Another view of the same client, in the same transaction.
+    pub(super) fn derived_handle(&mut self, from: usize, api: &'p str) -> usize {
+        let handle = Handle {
+            api,
+            may_be_null: false,
+            carried: Vec::new(),
+            born: self.now.clone(),
+            ..self.heap.handles[from].clone()
+        };
+        push(&mut self.heap.handles, handle)
+    }
+
+    /// Those of the clients that the project shows, or else the first.
+    pub(super) fn clients_named(&self, names: &'p Words) -> Vec<&'p Client> {
+        let (tables, language) = (self.tables(), self.here().scope.module.language);
+        let all: Vec<_> = names.iter().filter_map(|name| tables.client(name)).collect();
+        let shown: Vec<_> =
+            all.iter().copied().filter(|client| all.len() == 1 || self.survey.shows(language, client)).collect();
+        if shown.is_empty() { all.into_iter().take(1).collect() } else { shown }
+    }
+
+    fn type_row(&self, path: &str) -> Option<&'p TypeRow> {
+        let (tables, language) = (self.tables(), self.here().scope.module.language);
+        let is_shown = |row: &TypeRow| {
+            row.clients.iter().filter_map(|name| tables.client(name)).any(|client| self.survey.shows(language, client))
+        };
+        tables.type_rows(path).map(|(_, row)| row).find(|row| !row.if_shown || is_shown(row))
+    }
+
+    fn handle_of_row(&mut self, row: &'p TypeRow, term: &Term<'p>) -> usize {
+        let handle = self.new_handle(&row.api, self.clients_named(&row.clients), Evidence::Typed, term);
+        match row.does {
+            Some(Action::Pipeline) => self.heap.handles[handle].session = self.new_session(Mode::Pipeline),
+            Some(Action::Transaction) => self.heap.handles[handle].session = self.new_session(Mode::Transaction),
+            Some(Action::Standalone) => self.heap.handles[handle].mark = Some(ClientKind::Standalone),
+            _ => {}
+        }
+        handle
+    }
+
+    /// The term, as an object of a type in the tables.
+    pub(in crate::analysis) fn handle_of_type(&mut self, path: &str, term: &Term<'p>) -> Option<Value<'p>> {
+        let row = self.type_row(path)?;
+        let key = (term.hole.id, std::ptr::from_ref(row).addr());
+        if !self.known.instances.contains_key(&key) {
+            let handle = self.handle_of_row(row, term);
+            self.known.instances.insert(key, Value::Handle(handle));
+        }
+        self.known.instances.get(&key).cloned()
+    }
+
+    /// A constructor, a factory function or a static method.
+    pub(in crate::analysis) fn call_library(&mut self, path: &str, call: &Invocation<'p>) -> Option<Value<'p>> {
+        let own = self.type_row(path);
+        let row = own.or_else(|| self.type_row(path.rsplit_once('.')?.0))?;
+        let term = self.fresh(&call.name, Source::Input);
+        let handle = self.handle_of_row(row, &term);
+        self.heap.handles[handle].may_be_null = false;
+        let made = match (own, &row.call) {
+            (Some(_), Some(method)) if self.applies(method, call) => self.construct_with_row(handle, method, call),
+            (Some(_), _) => Value::Handle(handle),
+            (None, _) => {
+                self.call_handle(handle, &Invocation { name: crate::base::last_segment(path).into(), ..call.clone() })
+            }
+        };
+        let is_client =
+            |made: usize| self.tables().api(self.heap.handles[made].api).is_some_and(|api| api.one_key.is_some());
+        if let Value::Handle(made) = made
+            && is_client(made)
+            && row.does.is_none()
+            && !self.heap.handles[made].clients.is_empty()
+        {
+            let route = self.route(made, None);
+            self.record(Kind::Connect, "", route, Vec::new(), call.span);
+        }
+        Some(made)
+    }
+
+    /// The client that a class of the project is, by extending one.
+    pub(in crate::analysis) fn inherited_handle(&mut self, object: usize) -> Option<usize> {
+        let (class, term) = (self.heap.objects[object].class.clone(), self.heap.objects[object].term.clone());
+        self.lineage(&class).iter().find_map(|base| match base {
+            Value::External(path, _) if let Some(Value::Handle(handle)) = self.handle_of_type(path, &term) => {
+                Some(handle)
+            }
+            _ => None,
+        })
+    }
+
+    pub(in crate::analysis) fn handle_knows(&self, handle: usize, method: &str) -> bool {
+        let (tables, api) = (self.tables_of(handle), self.heap.handles[handle].api);
+        !tables.methods(api, method).is_empty()
+            || self.model.commands.single_key(method).is_some()
+                && tables.api(api).is_some_and(|api| api.one_key.is_some())
+    }
+
+    /// A method taken as a value, or a property.
+    pub(in crate::analysis) fn handle_attribute(
+        &mut self,
+        handle: usize,
+        name: &Name,
+        span: Span,
+    ) -> Option<Value<'p>> {
+        let rows = self.tables_of(handle).methods(self.heap.handles[handle].api, name);
+        let is_property = matches!(rows, [row] if !row.sends() && row.does.is_none() && name.contains('_') && !name.starts_with("get") && !name.starts_with("from"));
+        if is_property {
+            return Some(self.call_handle(handle, &Invocation::new(name, span, [])));
+        }
+        self.handle_knows(handle, name).then(|| Value::Method(Rc::new((Value::Handle(handle), name.clone()))))
+    }
+
+    pub(in crate::analysis) fn is_cluster_client(&self, value: &Value<'p>) -> bool {
+        matches!(value, Value::Handle(handle) if self.heap.handles[*handle].clients.iter().any(|client| client.kind == ClientKind::Cluster))
+    }
+
+    /// Gives a client the class that a test or a declaration has just shown.
+    pub(in crate::analysis) fn narrow_client(&mut self, value: &Value<'p>, declared: Declared<'p>) {
+        let Value::External(path, _) = self.type_value(declared) else { return };
+        let Some(row) = self.type_row(&path).filter(|row| row.does.is_none()) else { return };
+        for (_, value) in self.alternatives(value) {
+            let term = self.as_term(&value);
+            let handle = match value {
+                Value::Handle(handle) => handle,
+                Value::Term(_) => {
+                    self.unresolved_handle(&term, Evidence::Typed).unwrap_or_else(|| self.handle_of_row(row, &term))
+                }
+                _ => continue,
+            };
+            let clients = self.clients_named(&row.clients);
+            let handle = &mut self.heap.handles[handle];
+            (handle.clients, handle.evidence, handle.api) = (clients, Evidence::Typed, &row.api);
+        }
+    }
+
+    /// Takes over what a configuration, factory or connection says about the client.
+    pub(super) fn adopt(&mut self, handle: usize, from: usize) {
+        let (tables, from) = (self.tables_of(handle), self.heap.handles[from].clone());
+        let handle = &mut self.heap.handles[handle];
+        if let Some(kind) = from.mark {
+            handle
+                .clients
+                .iter_mut()
+                .filter(|client| client.kind != kind)
+                .for_each(|client| *client = tables.twin(client));
+            handle.clients.dedup_by(|a, b| std::ptr::eq(*a, *b));
+            handle.mark = from.mark;
+        } else if !from.clients.is_empty() && !from.is_guessed() {
+            handle.clients = from.clients;
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Whether a receiver whose type is not known is Redis.
+
+use crate::analysis::machine::Machine;
+use crate::analysis::value::{Invocation, Term, Value};
+use crate::base::{last_segment, words};
+use crate::keys::Assumption;
+use crate::model::Sort;
+use crate::operation::Evidence;
+
+/// The key, beside a term's id, of the handle that it is taken to be.
+const GUESSED: usize = 2;
+/// A name that has `redis` in it is a client if it ends with that or with one of these, unlike `redis_keys`.
+const CLIENT_NOUNS: &[&str] = &[
+    "api",
+    "async",
+    "backend",
+    "cache",
+    "cli",
+    "client",
+    "cluster",
+    "commands",
+    "conn",
+    "connection",
+    "dao",
+    "db",
+    "handle",
+    "helper",
+    "instance",
+    "manager",
+    "master",
+    "operations",
+    "operator",
+    "ops",
+    "pipe",
+    "pipeline",
+    "pool",
+    "primary",
+    "proxy",
+    "replica",
+    "repository",
+    "server",
+    "service",
+    "store",
+    "sync",
+    "template",
+    "tool",
+    "tools",
+    "util",
+    "utils",
+    "wrapper",
+];
+
+impl<'p> Machine<'p> {
+    /// What a receiver can be. Code that can make a cluster client is taken to do so.
+    pub(in crate::analysis) fn receivers(&mut self, value: &Value<'p>) -> Vec<(Vec<Assumption>, Value<'p>)> {
+        let mut all = self.present_alternatives(value);
+        let is_plain_client = |m: &Self, value: &Value<'p>| {
+            matches!(value, Value::Handle(handle) if !m.heap.handles[*handle].is_guessed()) && !m.is_in_session(value)
+        };
+        if all.len() > 1
+            && all.iter().all(|(_, value)| !self.is_in_session(value))
+            && all.iter().any(|(_, value)| is_plain_client(self, value))
+        {
+            let has_cluster = all.iter().any(|(_, value)| self.is_cluster_client(value));
+            all.retain(|(_, value)| {
+                matches!(value, Value::Object(_))
+                    || matches!(value, Value::Handle(_)) && (!has_cluster || self.is_cluster_client(value))
+            });
+            // Clients of one class differ in nothing that matters here.
+            let class = |value: &Value<'p>| match value {
+                Value::Handle(handle) if self.heap.handles[*handle].carried.is_empty() => {
+                    Some(self.heap.handles[*handle].clients.iter().map(|client| &client.name).collect::<Vec<_>>())
+                }
+                _ => None,
+            };
+            all.dedup_by(|(_, a), (_, b)| class(a).is_some() && class(a) == class(b));
+            if let [(guard, _)] = &mut all[..] {
+                guard.clear();
+            }
+        }
+        all
+    }
+
+    pub(in crate::analysis) fn guessed_handle(
+        &mut self,
+        term: &Term<'p>,
+        call: &Invocation<'p>,
+        may_come_from_caller: bool,
+    ) -> Option<usize> {
+        let (tables, language) = (self.tables(), self.here().scope.module.language);
+        (term.sort == Sort::Any && !tables.standard.is_scripting && self.model.is_client_method(language, &call.name))
+            .then_some(())?;
+        let is_library_method = tables.standard.method(&call.name).is_some();
+        let evidence = match self.known.instances.get(&(term.hole.id, GUESSED)) {
+            Some(Value::Handle(handle)) if self.heap.handles[*handle].evidence != Evidence::None => {
+                self.heap.handles[*handle].evidence
+            }
+            _ if self.shows_redis(term, &call.name) => Evidence::Assumed,
+            _ if is_library_method
+                || !tables.notable.contains(call.name.as_str())
+                || !may_come_from_caller
+                || term.declared.is_some() =>
+            {
+                return None;
+            }
+            _ => self.gap(term.hole.id).is_some_and(|gap| gap.depends_on_caller).then_some(Evidence::None)?,
+        };
+        // `redis_cache.keys()` and `.copy()` may be a map's.
+        (!is_library_method || !call.items.is_empty()).then_some(())?;
+        self.unresolved_handle(term, evidence).filter(|handle| self.handle_knows(*handle, &call.name))
+    }
+
+    pub(super) fn unresolved_handle(&mut self, term: &Term<'p>, evidence: Evidence) -> Option<usize> {
+        if let Some(&Value::Handle(handle)) = self.known.instances.get(&(term.hole.id, GUESSED)) {
+            self.heap.handles[handle].evidence = self.heap.handles[handle].evidence.max(evidence);
+            return Some(handle);
+        }
+        let api = self.tables().libraries.iter().find_map(|library| library.unresolved.as_deref())?;
+        let mut clients = self.survey.assumed_clients(self.here().scope.module.language).to_vec();
+        let is_named_cluster = crate::base::has_word(&term.hole.name, &["cluster"]);
+        if is_named_cluster && clients.iter().any(|client| client.kind == crate::model::ClientKind::Cluster) {
+            clients.retain(|client| client.kind == crate::model::ClientKind::Cluster);
+        }
+        let handle = self.new_handle(api, clients, evidence, term);
+        self.known.instances.insert((term.hole.id, GUESSED), Value::Handle(handle));
+        Some(handle)
+    }
+
+    fn shows_redis(&self, term: &Term<'p>, method: &str) -> bool {
+        let tables = self.tables();
+        let own_name = last_segment(term.hole.name.trim_end_matches("()"));
+        let says_client = |name: &str| {
+            tables.names_redis(name)
+                && words(name)
+                    .last()
+                    .is_some_and(|last| CLIENT_NOUNS.contains(&last.as_str()) || tables.names_redis(last))
+        };
+        let type_name = term.declared.map_or("", |declared| last_segment(&declared.ty.name));
+        if says_client(own_name) || says_client(type_name) {
+            return true;
+        }
+        let Some(file) = self.survey.mentions_redis().then(|| self.here().scope.file()) else { return false };
+        let is_only_redis = |method: &str| {
+            tables.is_distinctive(method)
+                && (self.survey.file_mentions_redis(file) || self.program.definers(method).is_empty())
+        };
+        is_only_redis(method) || self.survey.methods_called_on(file, own_name).any(is_only_redis)
+    }
+}

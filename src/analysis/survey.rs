@@ -1,0 +1,174 @@
+//! Questions about the whole project that are answered by searching its text. All evaluations share the answers.
+
+use std::sync::OnceLock;
+
+use elsa::sync::FrozenMap;
+
+use super::limits;
+use crate::base::{FileId, Language, Name, last_segment};
+use crate::ir::{Program, SiteKind, Unit};
+use crate::model::{Client, Model};
+use crate::workspace::{SourceFile, word_offsets};
+
+pub(crate) struct Survey<'p> {
+    pub(super) program: &'p dyn Program,
+    pub(super) model: &'p Model,
+    shown: FrozenMap<(Language, String), Box<bool>>,
+    called_on: FrozenMap<(FileId, Name), Vec<Name>>,
+    assumed: [OnceLock<Vec<&'p Client>>; Language::ALL.len()],
+    mentions_redis: Vec<OnceLock<bool>>,
+    any_mentions_redis: OnceLock<bool>,
+}
+
+/// What the names of the servers and clients have in common, in any case.
+const MARKS: [&str; 6] = ["edis", "EDIS", "alkey", "ALKEY", "ettuce", "ETTUCE"];
+
+/// Where the text names a server or client, and is not a word such as `redistribute`.
+pub(super) fn redis_marks(text: &str) -> impl Iterator<Item = usize> {
+    let is_other_word = |end: usize| {
+        matches!(text.as_bytes().get(end), Some(b't' | b'p' | b'c'))
+            && !text[end..].starts_with("cl")
+            && !text[end..].starts_with("con")
+    };
+    MARKS.iter().flat_map(move |mark| {
+        memchr::memmem::find_iter(text.as_bytes(), mark).filter(move |at| !is_other_word(at + mark.len()))
+    })
+}
+
+impl<'p> Survey<'p> {
+    pub(crate) fn new(program: &'p dyn Program, model: &'p Model) -> Self {
+        let mentions_redis = program.workspace().files().map(|_| OnceLock::new()).collect();
+        Self {
+            program,
+            model,
+            shown: FrozenMap::new(),
+            called_on: FrozenMap::new(),
+            assumed: Default::default(),
+            mentions_redis,
+            any_mentions_redis: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn mentions_redis(&self) -> bool {
+        *self
+            .any_mentions_redis
+            .get_or_init(|| self.program.workspace().files().any(|(id, _)| self.file_mentions_redis(id)))
+    }
+
+    pub(super) fn file_mentions_redis(&self, file: FileId) -> bool {
+        *self.mentions_redis[file.0 as usize]
+            .get_or_init(|| redis_marks(&self.program.workspace().file(file).text).next().is_some())
+    }
+
+    /// Whether the file makes script objects, which are called by whatever name they are kept under.
+    pub(super) fn makes_callable_objects(&self, file: &SourceFile) -> bool {
+        let words = file.language.iter().flat_map(|language| &self.model.tables(*language).call_words);
+        words.into_iter().any(|word| word.contains('_') && file.has_word(word))
+    }
+
+    /// Whether the project's source or build files show that it uses the client.
+    pub(super) fn shows(&self, language: Language, client: &Client) -> bool {
+        let key = (language, client.name.clone());
+        *self.shown.get(&key).unwrap_or_else(|| {
+            let (against, signs): (Vec<_>, Vec<_>) = client.shown_by.iter().partition(|sign| sign.starts_with('!'));
+            let is_shown = signs.iter().any(|sign| self.has_sign(language, sign))
+                && !against.iter().any(|sign| self.has_sign(language, &sign[1..]));
+            self.shown.insert(key.clone(), Box::new(is_shown))
+        })
+    }
+
+    /// A sign that is one word counts only on an import line or as code, since comments say "Redis" too.
+    fn has_sign(&self, language: Language, sign: &str) -> bool {
+        let word = sign.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or(sign);
+        self.program.mentions(word).iter().map(|file| self.program.workspace().file(*file)).any(|file| {
+            let is_code = |at: usize| {
+                file.text[..at].ends_with('.')
+                    || file.text[at + word.len()..].starts_with(['(', '<'])
+                    || file.line_up_to(at as u32).contains("import ")
+            };
+            file.language.is_none_or(|own| own == language)
+                && if word == sign { word_offsets(&file.text, word).any(is_code) } else { file.text.contains(sign) }
+        })
+    }
+
+    /// The clients that a receiver without a known type may be.
+    pub(super) fn assumed_clients(&self, language: Language) -> &[&'p Client] {
+        self.assumed[language as usize].get_or_init(|| {
+            self.model.tables(language).assumable_clients().filter(|client| self.shows(language, client)).collect()
+        })
+    }
+
+    /// The methods that the file calls on anything by this name.
+    pub(super) fn methods_called_on(&self, file: FileId, receiver: &str) -> impl Iterator<Item = &str> {
+        let key = (file, Name::from(receiver));
+        let found = self.called_on.get(&key).unwrap_or_else(|| {
+            let text = &self.program.workspace().file(file).text;
+            let method = |at: usize| {
+                let rest = text[at + receiver.len()..].strip_prefix('.')?;
+                let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_')?;
+                rest[length..].starts_with('(').then(|| Name::from(&rest[..length]))
+            };
+            let mut methods: Vec<_> = if receiver.is_empty() {
+                Vec::new()
+            } else {
+                word_offsets(text, receiver).filter_map(method).collect()
+            };
+            methods.sort();
+            methods.dedup();
+            self.called_on.insert(key.clone(), methods)
+        });
+        found.iter().map(Name::as_str)
+    }
+
+    /// The functions that have a call by the unit's name. Tests pass made-up keys, so they do not count.
+    pub(super) fn callers_of(&self, unit: &Unit<'p>) -> Vec<Unit<'p>> {
+        let (name, home) = (unit.called_as(), unit.function.span.file);
+        let source = self.program.workspace().file(home);
+        let classes = unit
+            .classes
+            .iter()
+            .flat_map(|class| class.bases.iter().map(|base| last_segment(&base.name)).chain([class.name.as_str()]));
+        let owners: Vec<_> = classes.chain([source.stem()]).collect();
+        let mut callers = self.calling(home, name, &owners, limits::CALLERS + 1);
+        callers.retain(|caller| !std::ptr::eq(caller.function, unit.function));
+        callers
+    }
+
+    /// A few of the functions that construct the class: first those that spell a brace.
+    pub(super) fn constructors_of(&self, home: FileId, class: &str) -> Vec<Unit<'p>> {
+        let mut units = self.calling(home, class, &[], limits::CALLERS);
+        let spells_brace = |unit: &Unit<'p>| {
+            let mut calls = self.program.sites(unit.function).iter().filter(|site| site.name == class);
+            calls.any(|site| self.program.workspace().text(site.span).contains('{'))
+        };
+        units.sort_by_cached_key(|unit| !spells_brace(unit));
+        units.truncate(limits::VARIANTS);
+        units
+    }
+
+    fn calling(&self, home: FileId, name: &str, owners: &[&str], most: usize) -> Vec<Unit<'p>> {
+        let (program, workspace) = (self.program, self.program.workspace());
+        let language = workspace.get(home).and_then(|file| file.language);
+        let files = if name.is_empty() || name.starts_with("__") { &[] } else { program.mentions(name) };
+        let is_common = files.len() > limits::MENTIONING_FILES && !owners.is_empty();
+        let is_candidate = |id: &&FileId| {
+            let file = workspace.file(**id);
+            let is_called =
+                |at: usize| file.text[at + name.len()..].starts_with(['(', '<']) || file.text[..at].ends_with("::");
+            **id == home
+                || file.language == language
+                    && !file.is_test()
+                    && (!is_common || owners.iter().any(|owner| file.has_word(owner)))
+                    && word_offsets(&file.text, name).any(is_called)
+        };
+        let units = files
+            .iter()
+            .filter(is_candidate)
+            .take(limits::MENTIONING_FILES)
+            .flat_map(|file| program.module(*file).units_mentioning(workspace.file(*file), name));
+        let calls_it = |unit: &Unit<'p>| {
+            program.sites(unit.function).iter().any(|site| site.kind == SiteKind::Call && site.name == name)
+        };
+        units.filter(calls_it).take(most).collect()
+    }
+}
