@@ -2,11 +2,20 @@
 
 mod analysis;
 mod base;
+mod check;
+mod cli;
+mod config;
+mod finding;
 mod frontend;
+mod gate;
 mod ir;
 mod keys;
 mod model;
 mod operation;
+mod report;
+mod rules;
 #[cfg(test)]
 mod testing;
 mod workspace;
+
+pub use cli::run;

@@ -1,0 +1,35 @@
+use super::describe::shown;
+use super::{Context, rule};
+use crate::finding::Finding;
+use crate::keys::{Gap, Verdict};
+use crate::operation::{Kind, Operation};
+
+rule!("undeclared-script-key", Warning, check);
+
+fn check(_: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
+    let (Kind::ScriptKey(places), [.., key]) = (&operation.kind, &operation.keys[..]) else { return None };
+    let standing = match operation.judgement.verdict {
+        Verdict::Same { .. } | Verdict::Unproven(Gap::Unknown) => return None,
+        _ if operation.keys.len() == 1 => "and it is called with no keys",
+        Verdict::Cross(_) => "and is in another slot than those that are",
+        _ => "and nothing shows that it is in their slot",
+    };
+    let message = format!("this script uses {}, which is not in KEYS, {standing}", shown(&key.template));
+    let help = "pass the key in KEYS, or build it from a declared key that has a hash tag. A key on another node stops the script half way.";
+    let mut finding = Finding::new(places[0], message, help.to_owned());
+    for place in places.iter().skip(1) {
+        finding.label(*place, "also used here");
+    }
+    if operation.place() != places[0] {
+        finding.label(
+            operation.place(),
+            operation
+                .keys
+                .first()
+                .filter(|_| operation.keys.len() > 1)
+                .map_or("called here".to_owned(), |declared| format!("called here with {}", shown(&declared.template))),
+        );
+    }
+    finding.calls = [&operation.path[..], places].concat();
+    Some(finding)
+}
