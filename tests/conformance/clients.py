@@ -314,12 +314,19 @@ class Check:
             return "fails"
         if row.is_raw:
             splits = has("splits" if group == "direct" else "pipeline-splits")
-            return "splits" if splits and self.client(subject).get("splits-raw") else "fails"
-        if has("blocks") or ("transaction" in (group, row.fields.get("does")) and has("blocks", "MULTI")):
+            return "splits" if splits and has("splits-raw") else "fails"
+        if "transaction" in (group, row.fields.get("does")) and has("blocks", "MULTI"):
+            return "blocked"
+        if group == "pipeline" and has("blocks", "PIPELINE"):
+            return "blocked"
+        # The row's own word overrides every list of commands.
+        if row.fields.get("splits"):
+            return "splits"
+        if has("blocks"):
             return "blocked"
         if group != "pipeline":
             return "splits" if row.fields.get("splits", has("splits")) else "fails"
-        if has("blocks", "PIPELINE") or has("pipeline-blocks") or has("pipeline-one-key"):
+        if has("pipeline-blocks") or has("pipeline-one-key"):
             return "blocked"
         return "splits" if has("pipeline-splits") and row.fields.get("splits", True) else "fails"
 

@@ -80,9 +80,6 @@ KNOWN = {
     r"spring-\S+, \w+: spring-bound-set move.*: fails in one slot": (
         "Spring's BoundSetOperations.move sends its member as the destination, so it fails even in one slot"
     ),
-    r"redisson-single-server, .* redisson-queue pollFirstFromAny\w*\(long.*: splits": (
-        "Redisson's blocking deque ignores the other queues' names"
-    ),
     r"vertx-cluster-with-transactions, .* watch.*: fails otherwise .*NullPointer": (
         "Vert.x fails a WATCH across slots with a NullPointerException"
     ),

@@ -36,11 +36,10 @@ SUBJECTS = [
 ]
 # Patterns for the calls and outcomes that differ from the tables, and why the tables stay as they are.
 KNOWN = {
-    r"redis\.\S*RedisCluster, .* execute_command\(\) as (EXISTS|TOUCH): splits": (
-        "redis-py 8.2 splits a raw EXISTS or TOUCH but not a raw DEL or UNLINK, and `splits-raw` is for all or none"
-    ),
-    r"\w+\.asyncio\.\w+Cluster, pipeline: .* mset_nonatomic\(\) as MSET: splits": (
-        "an asyncio cluster pipeline refuses mset but takes mset_nonatomic, and `pipeline-blocks` names commands"
+    r"\S+Cluster, pipeline: .* mget_nonatomic\(\) as MGET: blocked"
+    r"|\w+\.\w+Cluster, pipeline: .* mset_nonatomic\(\) as MSET: blocked": (
+        "cluster pipelines refuse mget_nonatomic, and all but asyncio's refuse mset_nonatomic, but a row's"
+        " `splits = true` overrides `pipeline-blocks`"
     ),
 }
 
