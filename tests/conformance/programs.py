@@ -86,7 +86,7 @@ def compare(language: str, names: list[str], errors: list[list[str]], findings: 
             disagreements.append(f"{name} is broken, and not by slots: {others[0]}")
         elif raised:
             failing[verdict].append(name)
-            if verdict == "safe":
+            if verdict in ("other warning", "safe"):
                 disagreements.append(f"{name} is counted as safe, but fails: {raised[0]}")
         else:
             clean[verdict].append(name)
@@ -96,10 +96,10 @@ def compare(language: str, names: list[str], errors: list[list[str]], findings: 
                     f"{name}:{first['start']['line']} runs clean, but has an error: {first['message']}"
                 )
     total = sum(map(len, failing.values()))
-    reported = total - len(failing["safe"]) - len(failing["unproven"])
+    reported = len(failing["error"]) + len(failing["slot warning"])
     print(f"{language}: {len(names)} programs, {reported} of {total} failing reported ({reported / (total or 1):.1%})")
     for label, groups in (("failing", failing), ("clean", clean)):
-        verdicts = ("error", "slot warning", "other warning", "unproven", "safe")
+        verdicts = ("error", "slot warning", "unproven", "other warning", "safe")
         print(f"  {label}: {', '.join(f'{len(groups[verdict])} {verdict}' for verdict in verdicts)}")
     if not total or 100 * reported < REPORTED_PERCENT * total:
         disagreements.append(f"{language}: under {REPORTED_PERCENT}% of failing programs are reported")
@@ -113,6 +113,7 @@ def _verdict(findings: list[Finding]) -> str:
         return "error"
     if rules & SLOT_RULES:
         return "slot warning"
-    if rules - {"unproven-slot"}:
-        return "other warning"
-    return "unproven" if rules else "safe"
+    if "unproven-slot" in rules:
+        return "unproven"
+    # A warning about a tag does not say that the call may fail.
+    return "other warning" if rules else "safe"
