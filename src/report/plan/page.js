@@ -196,7 +196,8 @@ function groupCard(group, isOpen) {
   const { badge, step } = verdict(group);
   const operations = operationsOf(group);
   const size = `${counted(group.families.length, "family", "families")}, ${counted(operations.length, "operation")}`;
-  const title = el("span.title", group.reason ?? key(`{${group.tag}}`), " ", el("small", `· ${size}`));
+  const example = el("span.example", " · ", key(plan.families[group.families[0]].name));
+  const title = el("span.title", group.reason ?? key(`{${group.tag}}`), " ", el("small", `· ${size}`, group.reason ? "" : example));
   const card = el("details.card.group", el("summary", el("b", `Group ${group.id}`), title, badge));
   const draw = () => {
     const calls = places(operations, (operation, index) =>
