@@ -1,6 +1,6 @@
 """Check slotlint and its tables against real servers and clients.
 
-Needs redis-server, valkey-server, java and mvn on PATH, and the packages in requirements.txt.
+Needs redis-server, valkey-server, git, java and mvn on PATH, and the packages in requirements.txt.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import time
 import traceback
 from pathlib import Path
 
-PARTS = ("server", "clients", "programs", "witnesses")
+PARTS = ("server", "clients", "programs", "witnesses", "plan")
 DEBUG_BUILD = Path(__file__).resolve().parents[2] / "target" / "debug" / "slotlint"
 
 
