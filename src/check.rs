@@ -49,10 +49,13 @@ impl Job<'_> {
         let context = Context { workspace, model: &model };
         let reported: Vec<bool> = workspace.files().map(|(_, file)| (self.is_reported)(&file.absolute)).collect();
         let is_reported = |file: FileId| reported.get(file.0 as usize) == Some(&true);
-        let mut summary = tally(&model, &operations, is_reported);
-        summary.files = workspace.files().filter(|(id, file)| file.language.is_some() && is_reported(*id)).count();
-
         let level = |rule: &Rule, file: FileId| settings.level(rule, &workspace.file(file).path);
+        let is_checked =
+            |file: FileId| is_reported(file) && rules::RULES.iter().any(|rule| level(rule, file) != Level::Off);
+        let checked: Vec<bool> = workspace.files().map(|(id, _)| is_checked(id)).collect();
+        let mut summary = tally(&model, &operations, |file| checked.get(file.0 as usize) == Some(&true));
+        problems.extend(operations.iter().filter(|operation| operation.ties_keys()).filter_map(undecoded_key));
+        summary.files = workspace.files().filter(|(id, file)| file.language.is_some() && is_reported(*id)).count();
         let mut suppressions = Suppressions::read(&project);
         let mut admit = |suppressions: &mut Suppressions, mut finding: Finding| {
             let rule = Rule::named(finding.rule).ok()?;
@@ -92,10 +95,26 @@ impl Job<'_> {
     }
 }
 
+fn undecoded_key(operation: &Operation<'_>) -> Option<Problem> {
+    let reason = || {
+        "a key has bytes that are not valid in the encoding; name the file's with `encoding` or --encoding".to_owned()
+    };
+    operation
+        .keys
+        .iter()
+        .any(|key| key.template.gaps().any(crate::keys::is_undecoded))
+        .then(|| Problem { span: operation.place(), reason: reason() })
+}
+
 /// A call that is reached with several values counts once, for the worst of them.
 fn tally(model: &Model, operations: &[Operation<'_>], is_reported: impl Fn(FileId) -> bool) -> Summary {
     let mut worst = BTreeMap::new();
-    for operation in operations.iter().filter(|operation| operation.path.iter().any(|span| is_reported(span.file))) {
+    let touches_reported = |operation: &&Operation<'_>| {
+        let spellings =
+            operation.keys.iter().flat_map(|key| key.template.literals()).map(|literal| &literal.spelling.span);
+        operation.path.iter().chain(spellings).any(|span| is_reported(span.file))
+    };
+    for operation in operations.iter().filter(touches_reported) {
         let known = worst.entry((operation.place(), operation.command.clone())).or_default();
         *known = Standing::of(operation, &model.server).max(*known);
     }

@@ -35,6 +35,8 @@ pub(crate) struct Finding {
     pub(crate) function: Name,
     pub(crate) command: Name,
     pub(crate) witness: Vec<Vec<u8>>,
+    /// Equal for findings that one change would settle.
+    pub(crate) cause: Option<Name>,
     /// Set once all findings are known, since equal ones are numbered.
     pub(crate) fingerprint: String,
 }
@@ -47,7 +49,7 @@ pub(crate) struct Label {
 
 impl Finding {
     pub(crate) fn new(span: Span, message: String, help: String) -> Self {
-        let (related, calls, function, command, witness, fingerprint) = Default::default();
+        let (related, calls, function, command, witness, cause, fingerprint) = Default::default();
         Self {
             rule: "",
             severity: Severity::Error,
@@ -59,6 +61,7 @@ impl Finding {
             function,
             command,
             witness,
+            cause,
             fingerprint,
         }
     }

@@ -12,6 +12,7 @@ mod ir;
 mod keys;
 mod model;
 mod operation;
+mod plan;
 mod report;
 mod rules;
 #[cfg(test)]

@@ -57,6 +57,8 @@ pub(crate) struct Route<'m> {
     pub(crate) splits: Option<bool>,
     /// Whether the client is a parameter of the function.
     pub(crate) is_from_caller: bool,
+    /// A method of the client's subclass that may change every key.
+    pub(crate) rewriter: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,11 +96,6 @@ impl Operation<'_> {
         self.path[0]
     }
 
-    /// The call that reaches Redis.
-    pub(crate) fn call(&self) -> Span {
-        self.path[self.path.len() - 1]
-    }
-
     pub(crate) fn is_same_kind(&self, other: &Self) -> bool {
         std::mem::discriminant(&self.kind) == std::mem::discriminant(&other.kind)
     }
@@ -121,7 +118,11 @@ impl Operation<'_> {
             client.pipeline_blocks.has(command) || has_several_keys && client.pipeline_one_key.has(command);
         !route.is_raw
             && route.splits != Some(true)
-            && (client.blocks.has(command) || route.is_plain_pipeline(client) && in_pipeline)
+            && (client.blocks.has(command)
+                || route.is_plain_pipeline(client) && in_pipeline
+                || route.mode == Mode::Transaction
+                    && client.transactions_block_too
+                    && client.pipeline_blocks.has(command))
     }
 
     /// Which clients send its keys to the target in one piece, for the target to refuse.
@@ -137,7 +138,10 @@ impl Operation<'_> {
             }
             Kind::Batch if server.proxied => Share::None,
             Kind::Batch => Share::All,
-            _ if server.allows.has(command) => Share::None,
+            // A cluster client may refuse it before the target is asked.
+            _ if server.allows.has(command) => route
+                .share(false, |client| client.kind == ClientKind::Cluster && !route.is_split_by(client, command))
+                .min(Share::Some),
             _ => route.share(route.splits != Some(true), |client| !route.is_split_by(client, command)),
         }
     }
@@ -151,6 +155,10 @@ impl<'m> Route<'m> {
             count if count < self.clients.len() => Share::Some,
             _ => Share::All,
         }
+    }
+
+    pub(crate) fn may_change_with_caller(&self) -> bool {
+        self.is_from_caller && self.evidence != Evidence::Typed
     }
 
     fn is_plain_pipeline(&self, client: &Client) -> bool {

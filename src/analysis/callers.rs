@@ -6,8 +6,9 @@ use super::limits;
 use super::machine::{Machine, Outcome};
 use super::redis::{Record, Script};
 use super::survey::Survey;
+use crate::base::has_word;
 use crate::ir::{Problem, Unit};
-use crate::keys::Verdict;
+use crate::keys::{Doubt, Verdict};
 use crate::operation::{Evidence, Kind, Operation, Share};
 
 pub(super) struct Climb<'p> {
@@ -15,6 +16,7 @@ pub(super) struct Climb<'p> {
     /// Whether every key is traced to where it is spelled, and not only those that may fail.
     traces_every_key: bool,
     runs: usize,
+    steps: usize,
     pub(super) found: Found<'p>,
 }
 
@@ -28,11 +30,11 @@ pub(super) struct Found<'p> {
 
 impl<'p> Climb<'p> {
     pub(super) fn new(survey: &'p Survey<'p>, traces_every_key: bool) -> Self {
-        Self { survey, traces_every_key, runs: 0, found: Found::default() }
+        Self { survey, traces_every_key, runs: 0, steps: 0, found: Found::default() }
     }
 
     pub(super) fn start_from(&mut self, root: Unit<'p>) {
-        self.runs = 0;
+        (self.runs, self.steps) = (0, 0);
         let chain = vec![Rc::new(root)];
         let records = self.evaluate(&chain).records;
         let settled = self.settle(&chain, records).into_iter().map(|record| record.operation);
@@ -44,7 +46,8 @@ impl<'p> Climb<'p> {
         let mut outcome = Machine::new(self.survey, chain.to_vec()).run();
         self.found.registered.append(&mut outcome.registered);
         self.found.called.append(&mut outcome.called);
-        if outcome.ran_out_of_steps {
+        self.steps += outcome.steps;
+        if outcome.steps > limits::STEPS && chain.len() == 1 {
             let reason = format!("analysed in part: more than the limit of {} steps", limits::STEPS);
             self.found.problems.push(Problem { span: chain[0].function.span, reason });
         }
@@ -60,11 +63,28 @@ impl<'p> Climb<'p> {
         }
         let mut callers = self.survey.callers_of(&chain[0]);
         callers.retain(|caller| !chain.iter().any(|unit| std::ptr::eq(unit.function, caller.function)));
+        // Callers that cannot change the keys or the client matter only if all of them may test for a cluster.
+        let knows_of_clusters = |caller: &Unit<'p>| self.survey.knows_of_clusters(caller.function.span.file);
+        if !open.iter().any(|record| record.depends_on_caller || record.operation.route.may_change_with_caller())
+            && (chain.len() > limits::GUARD_LEVELS || !callers.iter().all(knows_of_clusters))
+        {
+            callers.clear();
+        }
         let (mut is_called, mut is_complete) = (false, true);
         let mut is_seen = vec![false; open.len()];
         let mut skips_standalone_code = false;
+        let parent_of = |record: &Record<'p>| {
+            open.iter().position(|parent| {
+                parent.anchor == record.anchor[1..] && parent.operation.is_same_kind(&record.operation)
+            })
+        };
+        // All callers on one level come before any on the next, since the nearest say most.
+        let mut reached = Vec::new();
         for (index, caller) in callers.into_iter().enumerate() {
-            if index >= limits::CALLERS || self.runs >= limits::CALLER_RUNS {
+            if index >= limits::CALLERS
+                || self.runs >= limits::CALLER_RUNS
+                || self.steps >= limits::CALLER_STEPS && chain.len() > 1
+            {
                 is_complete = false;
                 break;
             }
@@ -72,14 +92,12 @@ impl<'p> Climb<'p> {
             let mut outcome = self.evaluate(&longer);
             is_called |= outcome.entered || !outcome.met_call && outcome.skipped_standalone_code;
             skips_standalone_code |= outcome.skipped_standalone_code;
-            is_complete &= !outcome.ran_out_of_steps;
-            let parent_of = |record: &Record<'p>| {
-                open.iter().position(|parent| {
-                    parent.anchor == record.anchor[1..] && parent.operation.is_same_kind(&record.operation)
-                })
-            };
+            is_complete &= outcome.steps <= limits::STEPS;
             outcome.records.retain(|record| parent_of(record).inspect(|parent| is_seen[*parent] = true).is_some());
-            for record in self.settle(&longer, outcome.records) {
+            reached.push((longer, outcome.records));
+        }
+        for (longer, records) in reached {
+            for record in self.settle(&longer, records) {
                 let Some(parent) = parent_of(&record).map(|parent| &open[parent]) else { continue };
                 settled.push(Record { operation: placed(&parent.operation, record.operation), ..parent.clone() });
             }
@@ -96,13 +114,21 @@ impl<'p> Climb<'p> {
     fn is_open(&self, record: &Record<'p>, level: usize) -> bool {
         let operation = &record.operation;
         let (verdict, route) = (&operation.judgement.verdict, &operation.route);
-        let client_may_change = route.is_from_caller && route.evidence != Evidence::Typed;
+        let client_may_change = route.may_change_with_caller();
         let has_opaque_key =
             || record.depends_on_caller && operation.keys.iter().any(|key| key.template.lead().is_some());
+        let holes = || operation.keys.iter().flat_map(|key| key.template.holes());
+        let wraps_a_key = || {
+            record.depends_on_caller
+                && holes()
+                    .any(|hole| has_word(&hole.name, &["k", "key", "keys", "pattern", "suffix", "field", "parts"]))
+        };
         let is_open = match &operation.kind {
-            _ if route.evidence == Evidence::None => client_may_change && operation.ties_keys() && !verdict.is_same(),
+            _ if route.evidence == Evidence::None => {
+                client_may_change && !verdict.is_same() && level <= limits::GUARD_LEVELS + 1
+            }
             Kind::Followed | Kind::Connect => false,
-            _ if self.traces_every_key && has_opaque_key() => true,
+            _ if self.traces_every_key && (has_opaque_key() || wraps_a_key()) => true,
             Kind::Simple => operation.blocked() != Share::None,
             Kind::Scan => {
                 client_may_change
@@ -134,7 +160,15 @@ fn placed<'p>(inner: &Operation<'p>, outer: Operation<'p>) -> Operation<'p> {
     let fails_for_its_own_text = before.verdict.is_cross() && after.verdict.is_cross() && before.culprits.len() == 2;
     let adds_tag = outer.keys.iter().any(|key| key.template.has_byte(b'{'))
         && !inner.keys.iter().any(|key| key.template.has_byte(b'{'));
-    if fails_for_its_own_text && !adds_tag
+    let keeps_its_prefix = match (&before.verdict, &after.verdict, &before.culprits[..], &after.culprits[..]) {
+        (Verdict::Possible(Doubt::Prefix { .. }), Verdict::Possible(Doubt::Prefix { .. }), [own, ..], [filled, ..]) => {
+            let (own, filled) = (own.template.skeleton(), filled.template.skeleton());
+            own.iter().skip(1).map_while(|place| *place).any(|byte| byte.is_ascii_alphanumeric())
+                && own.iter().zip(&filled).skip(1).take_while(|(place, _)| place.is_some()).all(|(a, b)| a == b)
+        }
+        _ => false,
+    };
+    if (fails_for_its_own_text || keeps_its_prefix) && !adds_tag
         || before.verdict.rank() == after.verdict.rank() && shapes(inner) == shapes(&outer)
     {
         return Operation { route: outer.route, ..inner.clone() };

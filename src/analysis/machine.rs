@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::eval::{Choice, Gap, Thunk, Truth};
+use super::eval::{Choice, Filled, Gap, Origin, Thunk, Truth};
 use super::limits;
 use super::redis::{Handle, Record, Script, ScriptRun, Session};
 use super::survey::Survey;
@@ -20,6 +20,8 @@ pub(super) struct Machine<'p> {
     pub(super) survey: &'p Survey<'p>,
     /// The function to start in, then each one that it must call to reach the last.
     pub(super) chain: Vec<Rc<Unit<'p>>>,
+    /// Whether a command with one key is worth working out, outside a transaction.
+    pub(super) wants_single_keys: bool,
     pub(super) frame: usize,
     pub(super) now: Moment<'p>,
     pub(super) heap: Heap<'p>,
@@ -39,6 +41,8 @@ pub(super) struct Heap<'p> {
     pub(super) sessions: Vec<Session<'p>>,
     pub(super) thunks: Vec<Thunk<'p>>,
     pub(super) choices: Vec<Choice<'p>>,
+    /// Calls that were handed a collection and may fill it, which wait until it is next used.
+    pub(super) fillers: FxHashMap<Filled, Vec<Value<'p>>>,
 }
 
 /// What is interned or worked out once.
@@ -56,6 +60,9 @@ pub(super) struct Known<'p> {
     pub(super) constructions: FxHashMap<Span, Rc<[Invocation<'p>]>>,
     /// The text of patterns whose format call had an argument too many or too few.
     pub(super) underfilled: Vec<Span>,
+    /// For a loop that ran before its collection was known, the loops that fill that collection.
+    pub(super) late_loops: FxHashMap<u32, Vec<u32>>,
+    pub(super) origins: FxHashMap<usize, Origin>,
     pub(super) lineages: FxHashMap<Span, Rc<[Value<'p>]>>,
 }
 
@@ -72,6 +79,12 @@ pub(super) struct Work<'p> {
     pub(super) running: Vec<&'p Function>,
     /// Whether only a condition is being decided, which is not worth much work.
     pub(super) is_glancing: bool,
+    /// The count of steps at which the glance has cost enough.
+    pub(super) glance_ends: usize,
+    /// The same for the whole of a function that is run only for what it stores.
+    pub(super) elsewhere_ends: usize,
+    /// The count of steps at which careful work turns into a glance.
+    pub(super) patience_ends: Option<usize>,
     pub(super) cut_short: bool,
     /// The field or global whose assignments are being gathered, and their values.
     pub(super) assigned: Option<(Name, Vec<Value<'p>>)>,
@@ -89,7 +102,7 @@ pub(super) struct Outcome<'p> {
     pub(super) met_call: bool,
     pub(super) entered: bool,
     pub(super) skipped_standalone_code: bool,
-    pub(super) ran_out_of_steps: bool,
+    pub(super) steps: usize,
 }
 
 pub(super) struct Frame<'p> {
@@ -127,11 +140,14 @@ impl<'p> Machine<'p> {
     pub(super) fn new(survey: &'p Survey<'p>, chain: Vec<Rc<Unit<'p>>>) -> Self {
         let (now, heap, known, work, outcome) = Default::default();
         let module = chain[0].module;
+        let wants_single_keys =
+            survey.wants_single_keys(&chain[chain.len() - 1]) || chain.len() > 1 && survey.wants_single_keys(&chain[0]);
         let mut machine = Self {
             program: survey.program,
             model: survey.model,
             survey,
             chain,
+            wants_single_keys,
             frame: 0,
             now,
             heap,
@@ -156,7 +172,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn finish(mut self) -> Outcome<'p> {
         self.end_open_transactions();
-        self.outcome.ran_out_of_steps = self.work.steps > limits::STEPS;
+        self.outcome.steps = self.work.steps;
         self.outcome
     }
 
@@ -248,8 +264,11 @@ impl<'p> Machine<'p> {
     pub(super) fn timelessly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer =
             (std::mem::take(&mut self.work.is_glancing), self.work.cut_short, std::mem::take(&mut self.work.running));
+        let ends =
+            (self.work.glance_ends, self.work.patience_ends.replace(self.work.steps + 2 * limits::STATEMENT_STEPS));
         self.work.value_depth += 1;
         let result = self.at_moment(Moment::default(), work);
+        (self.work.glance_ends, self.work.patience_ends) = ends;
         self.work.value_depth -= 1;
         (self.work.is_glancing, self.work.cut_short, self.work.running) = outer;
         result
@@ -258,6 +277,9 @@ impl<'p> Machine<'p> {
     /// Counts work, and says whether there is budget for it.
     pub(super) fn spend(&mut self, steps: usize) -> bool {
         self.work.steps += steps;
+        if !self.work.is_glancing && self.work.patience_ends.is_some_and(|end| self.work.steps > end) {
+            (self.work.is_glancing, self.work.glance_ends) = (true, self.work.steps);
+        }
         self.work.steps <= limits::STEPS
             && self.work.nesting < limits::NESTING
             && self.work.value_depth < limits::VALUE_DEPTH

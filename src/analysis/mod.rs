@@ -1,12 +1,14 @@
 //! Evaluates the project's functions over abstract values, and yields the operations that they send to Redis.
 
 mod callers;
+mod clues;
 mod eval;
 mod library;
 mod limits;
 mod machine;
 mod redis;
 mod roots;
+mod spellings;
 mod survey;
 mod value;
 
@@ -37,7 +39,7 @@ pub(crate) fn analyse<'p>(
     effort: Effort,
     on_progress: &(dyn Fn(usize) + Sync),
 ) -> (Vec<Operation<'p>>, Vec<Problem>) {
-    let files = roots::root_files(survey, effort.takes_every_file);
+    let files = roots::root_files(survey, effort);
     let in_file = |&(file, tie): &(FileId, roots::Tie)| {
         let found = contained(file, || {
             let mut climb = Climb::new(survey, effort.traces_every_key);

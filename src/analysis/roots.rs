@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::limits;
+use super::clues::Reach;
+use super::spellings::{arguments_of, called_names, identifiers, is_declared, receiver_before, tag_offsets};
 use super::survey::{Survey, redis_marks};
-use crate::base::{FileId, Language, last_segment};
+use super::{Effort, limits};
+use crate::base::{FileId, Language, Span, last_segment};
 use crate::ir::{Role, Unit};
 use crate::workspace::{SourceFile, word_offsets};
 
@@ -18,17 +20,22 @@ pub(super) enum Tie {
     Mentions,
 }
 
-pub(super) fn root_files(survey: &Survey<'_>, takes_every_file: bool) -> Vec<(FileId, Tie)> {
+pub(super) fn root_files(survey: &Survey<'_>, effort: Effort) -> Vec<(FileId, Tie)> {
     let files: Vec<_> =
         survey.program.workspace().files().filter_map(|(id, file)| Some((id, file, file.language?))).collect();
-    if takes_every_file {
-        return files.iter().map(|(id, ..)| (*id, Tie::Imports)).collect();
-    }
+
     let importing: Vec<_> = files
         .par_iter()
         .filter(|(id, file, language)| imports_client(survey, *id, file, *language))
         .map(|(id, ..)| *id)
         .collect();
+    if importing.is_empty() && !survey.mentions_redis() {
+        return Vec::new();
+    }
+    survey.gather_clues(&importing, effort.traces_every_key || effort.takes_every_file);
+    if effort.takes_every_file {
+        return files.iter().map(|(id, ..)| (*id, Tie::Imports)).collect();
+    }
     let near = with_importers(survey, importing);
     let tie = |(id, file, language): &(FileId, &SourceFile, Language)| {
         let tables = survey.model.tables(*language);
@@ -46,7 +53,7 @@ pub(super) fn root_files(survey: &Survey<'_>, takes_every_file: bool) -> Vec<(Fi
             (survey.file_mentions_redis(*id) || is_distinctive()).then_some((*id, Tie::Mentions))
         }
     };
-    if near.is_empty() && !survey.mentions_redis() { Vec::new() } else { files.par_iter().filter_map(tie).collect() }
+    files.par_iter().filter_map(tie).collect()
 }
 
 fn imports_client(survey: &Survey<'_>, id: FileId, file: &SourceFile, language: Language) -> bool {
@@ -96,71 +103,67 @@ fn with_importers(survey: &Survey<'_>, mut sources: Vec<FileId>) -> FxHashSet<Fi
     found
 }
 
-/// The names that come before a `(`, or after `::`, with where each starts.
-fn called_names(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-    let bytes = text.as_bytes();
-    memchr::memchr3_iter(b'(', b':', b'<', bytes).filter_map(move |at| {
-        let range = match bytes[at] {
-            b':' if bytes[..at].ends_with(b":") => at + 1..at + 1 + bytes[at + 1..].iter().take_while(is_word).count(),
-            b':' => return None,
-            _ => at - bytes[..at].iter().rev().take_while(is_word).count()..at,
-        };
-        (!range.is_empty()).then(|| (range.start, &text[range]))
-    })
-}
-
 pub(super) fn root_units<'p>(survey: &Survey<'p>, id: FileId, tie: Tie) -> Vec<Unit<'p>> {
     let file = survey.program.workspace().file(id);
     let Some(language) = file.language.filter(|language| *language != Language::Lua) else { return Vec::new() };
-    let tables = survey.model.tables(language);
+    let (tables, text) = (survey.model.tables(language), &file.text);
     if tables.standard.is_scripting {
         return survey.program.module(id).units();
     }
-    let takes_any_call = survey.makes_callable_objects(file);
-    let is_method = |at: usize| file.text[..at].ends_with(['.', ':']) || tables.standard.bare_type_names;
-    let is_relevant = |(at, name): &(usize, &str)| {
-        takes_any_call
-            || tables.type_names.contains(*name)
-            || is_method(*at) && survey.model.is_client_method(language, name)
-    };
-    let keywords = tables.call_words.iter().flat_map(|word| {
-        word_offsets(&file.text, word)
-            .filter(|at| file.text[at + word.len()..].starts_with('='))
-            .map(move |at| (at, word.as_str()))
+    let base_after = |at: usize| identifiers(&text[at..]).nth(1);
+    let extends_client = word_offsets(text, "extends").filter_map(base_after).any(|base| {
+        tables.type_names.contains(base)
+            || tables.names_redis(base) && survey.program.workspace().may_mention(base).len() < limits::VARIANTS
     });
-    let mut calls: Vec<_> = called_names(&file.text).filter(is_relevant).chain(keywords).collect();
-    calls.sort_unstable();
-    let mut marks: Vec<_> = redis_marks(&file.text)
-        .chain(calls.iter().filter(|(_, name)| tables.is_distinctive(name)).map(|(at, _)| *at))
-        .collect();
-    marks.sort_unstable();
-    if calls.is_empty() && tie == Tie::Mentions {
+    let reach = |at: usize, name: &str| match () {
+        () if is_declared(text, at, name) => Reach::None,
+        () if tables.type_names.contains(name) => Reach::Notable,
+        () if survey.may_be_script(id, name) => Reach::Notable,
+        () if !text[..at].ends_with(['.', ':']) && !extends_client => Reach::None,
+        () => survey.reach(id, receiver_before(text, at), name, arguments_of(&text[at + name.len()..])),
+    };
+    let (mut notable, mut one_key, mut marks) = (Vec::new(), Vec::new(), redis_marks(text).collect::<Vec<_>>());
+    for (at, name) in called_names(text) {
+        match reach(at, name) {
+            Reach::None => continue,
+            Reach::OneKey => one_key.push(at),
+            Reach::Notable => notable.push(at),
+        }
+        marks.extend(tables.is_distinctive(name).then_some(at));
+    }
+    let keywords = tables
+        .call_words
+        .iter()
+        .flat_map(|word| word_offsets(text, word).filter(|at| text[at + word.len()..].starts_with('=')));
+    notable
+        .extend(keywords.filter(|at| survey.file_mentions_redis(id) && text[..*at].trim_end().ends_with(['(', ','])));
+    // A tag may be handed to a wrapper by any name.
+    let mut tags: Vec<_> =
+        if tie == Tie::Imports { tag_offsets(text, !survey.wants_every_key()).collect() } else { Vec::new() };
+    if notable.is_empty()
+        && tags.is_empty()
+        && (one_key.is_empty() || !survey.may_have_tag(Span::new(id, 0..text.len())))
+    {
         return Vec::new();
     }
-    let has_mark = |span: crate::base::Span| {
-        marks.get(marks.partition_point(|at| *at < span.start as usize)).is_some_and(|at| *at < span.end as usize)
+    [&mut notable, &mut one_key, &mut marks, &mut tags].into_iter().for_each(|offsets| offsets.sort_unstable());
+    let holds = |offsets: &[usize], span: Span| {
+        offsets.get(offsets.partition_point(|at| *at < span.start as usize)).is_some_and(|at| *at < span.end as usize)
     };
-    let is_root = |unit: &Unit<'p>| {
+    let owned =
+        |offsets: &[usize]| offsets.iter().map(|at| survey.unit_at(id, *at).function.span).collect::<FxHashSet<_>>();
+    let (notable, one_key, tags) = (owned(&notable), owned(&one_key), owned(&tags));
+    let is_root = |unit: &&Unit<'p>| {
         let span = unit.function.span;
-        let own = &calls[calls.partition_point(|(at, _)| *at < span.start as usize)
-            ..calls.partition_point(|(at, _)| *at < span.end as usize)];
-        let is_given_client = || {
-            unit.classes
-                .iter()
-                .flat_map(|class| &class.methods)
-                .any(|method| method.role == Role::Constructor && has_mark(method.span))
-        };
-        let may_pass_tag = || tie == Tie::Imports && spells_tag(&file.text[span.range()]);
-        !own.is_empty() && (tie == Tie::Imports || has_mark(span) || is_given_client()) || may_pass_tag()
+        let mut constructors =
+            unit.classes.iter().flat_map(|class| &class.methods).filter(|method| method.role == Role::Constructor);
+        let sends = notable.contains(&span) || one_key.contains(&span) && survey.wants_single_keys(unit);
+        tags.contains(&span)
+            || sends
+                && (tie == Tie::Imports
+                    || survey.makes_callable_objects(id)
+                    || holds(&marks, span)
+                    || constructors.any(|method| holds(&marks, method.span)))
     };
-    survey.program.module(id).units().into_iter().filter(is_root).collect()
-}
-
-/// Whether a string starts like a key with a tag, which a wrapper by any name may be handed.
-fn spells_tag(code: &str) -> bool {
-    ["\"{", "'{", ":{", "{{"].iter().any(|sign| {
-        code.match_indices(sign)
-            .any(|(at, _)| *sign == "{{" || !code[..at].rsplit(['(', ' ']).next().unwrap_or_default().starts_with('f'))
-    })
+    survey.units(id).iter().filter(is_root).cloned().collect()
 }

@@ -4,20 +4,36 @@ use std::sync::OnceLock;
 
 use elsa::sync::FrozenMap;
 
+use rustc_hash::FxHashMap;
+
+use super::clues::Clues;
 use super::limits;
-use crate::base::{FileId, Language, Name, last_segment};
+use super::spellings::{called_names, is_declared};
+use crate::base::{FileId, Language, Name, Span, last_segment};
 use crate::ir::{Program, SiteKind, Unit};
 use crate::model::{Client, Model};
-use crate::workspace::{SourceFile, word_offsets};
+use crate::workspace::word_offsets;
 
 pub(crate) struct Survey<'p> {
     pub(super) program: &'p dyn Program,
     pub(super) model: &'p Model,
     shown: FrozenMap<(Language, String), Box<bool>>,
     called_on: FrozenMap<(FileId, Name), Vec<Name>>,
+    pub(super) clues: Clues,
+    offsets: FrozenMap<(FileId, Name), Vec<usize>>,
     assumed: [OnceLock<Vec<&'p Client>>; Language::ALL.len()],
-    mentions_redis: Vec<OnceLock<bool>>,
+    files: Vec<FileFacts<'p>>,
     any_mentions_redis: OnceLock<bool>,
+}
+
+#[derive(Default)]
+struct FileFacts<'p> {
+    mentions_redis: OnceLock<bool>,
+    knows_of_clusters: OnceLock<bool>,
+    makes_callable_objects: OnceLock<bool>,
+    /// Where each name is called.
+    calls: OnceLock<FxHashMap<&'p str, Vec<usize>>>,
+    units: OnceLock<Vec<Unit<'p>>>,
 }
 
 /// What the names of the servers and clients have in common, in any case.
@@ -37,14 +53,16 @@ pub(super) fn redis_marks(text: &str) -> impl Iterator<Item = usize> {
 
 impl<'p> Survey<'p> {
     pub(crate) fn new(program: &'p dyn Program, model: &'p Model) -> Self {
-        let mentions_redis = program.workspace().files().map(|_| OnceLock::new()).collect();
+        let files = program.workspace().files().map(|_| FileFacts::default()).collect();
         Self {
             program,
             model,
             shown: FrozenMap::new(),
             called_on: FrozenMap::new(),
+            clues: Clues::default(),
+            offsets: FrozenMap::new(),
             assumed: Default::default(),
-            mentions_redis,
+            files,
             any_mentions_redis: OnceLock::new(),
         }
     }
@@ -56,14 +74,62 @@ impl<'p> Survey<'p> {
     }
 
     pub(super) fn file_mentions_redis(&self, file: FileId) -> bool {
-        *self.mentions_redis[file.0 as usize]
+        *self.files[file.0 as usize]
+            .mentions_redis
             .get_or_init(|| redis_marks(&self.program.workspace().file(file).text).next().is_some())
     }
 
+    pub(super) fn knows_of_clusters(&self, file: FileId) -> bool {
+        *self.files[file.0 as usize].knows_of_clusters.get_or_init(|| {
+            ["luster", "LUSTER", "tandalone"].iter().any(|part| self.program.workspace().file(file).text.contains(part))
+        })
+    }
+
     /// Whether the file makes script objects, which are called by whatever name they are kept under.
-    pub(super) fn makes_callable_objects(&self, file: &SourceFile) -> bool {
-        let words = file.language.iter().flat_map(|language| &self.model.tables(*language).call_words);
-        words.into_iter().any(|word| word.contains('_') && file.has_word(word))
+    pub(super) fn makes_callable_objects(&self, id: FileId) -> bool {
+        let Some(file) = self.program.workspace().get(id) else { return false };
+        let mut words = file.language.iter().flat_map(|language| &self.model.tables(*language).call_words);
+        *self.files[id.0 as usize]
+            .makes_callable_objects
+            .get_or_init(|| words.any(|word| word.contains('_') && file.has_word(word)))
+    }
+
+    pub(super) fn units(&self, file: FileId) -> &[Unit<'p>] {
+        self.files[file.0 as usize].units.get_or_init(|| self.program.module(file).units())
+    }
+
+    /// The function around a place, or else the top-level code.
+    pub(super) fn unit_at(&self, file: FileId, at: usize) -> &Unit<'p> {
+        let units = self.units(file);
+        let (functions, top) = (&units[..units.len() - 1], &units[units.len() - 1]);
+        let last = functions[..functions.partition_point(|unit| unit.function.span.start as usize <= at)].last();
+        last.filter(|unit| at < unit.function.span.end as usize).unwrap_or(top)
+    }
+
+    /// Whether the word stands within the span.
+    pub(super) fn has_word_in(&self, span: Span, word: &str) -> bool {
+        let offsets = self.offsets_of(span.file, word);
+        offsets.get(offsets.partition_point(|at| *at < span.start as usize)).is_some_and(|at| *at < span.end as usize)
+    }
+
+    pub(super) fn offsets_of(&self, file: FileId, word: &str) -> &[usize] {
+        let (key, Some(source)) =
+            ((file, Name::from(word)), self.program.workspace().get(file).filter(|_| !word.is_empty()))
+        else {
+            return &[];
+        };
+        self.offsets
+            .get(&key)
+            .unwrap_or_else(|| self.offsets.insert(key.clone(), word_offsets(&source.text, word).collect()))
+    }
+
+    fn calls_in(&self, file: FileId, name: &str) -> &[usize] {
+        let calls = self.files[file.0 as usize].calls.get_or_init(|| {
+            let (text, mut calls) = (&self.program.workspace().file(file).text, FxHashMap::<_, Vec<_>>::default());
+            called_names(text).for_each(|(at, name)| calls.entry(name).or_default().push(at));
+            calls
+        });
+        calls.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the project's source or build files show that it uses the client.
@@ -149,26 +215,40 @@ impl<'p> Survey<'p> {
     fn calling(&self, home: FileId, name: &str, owners: &[&str], most: usize) -> Vec<Unit<'p>> {
         let (program, workspace) = (self.program, self.program.workspace());
         let language = workspace.get(home).and_then(|file| file.language);
-        let files = if name.is_empty() || name.starts_with("__") { &[] } else { program.mentions(name) };
+        if language.is_some_and(|language| self.model.tables(language).standard.is_scripting) {
+            let calls = |unit: &&Unit<'p>| {
+                program
+                    .sites(unit.function)
+                    .iter()
+                    .any(|site| site.name == name && std::ptr::eq(self.unit_at(home, site.span.start as usize), *unit))
+            };
+            return self.units(home).iter().filter(calls).take(most).cloned().collect();
+        }
+        let files = if name.is_empty() || name.starts_with("__") { Vec::new() } else { workspace.may_mention(name) };
         let is_common = files.len() > limits::MENTIONING_FILES && !owners.is_empty();
-        let is_candidate = |id: &&FileId| {
-            let file = workspace.file(**id);
-            let is_called =
-                |at: usize| file.text[at + name.len()..].starts_with(['(', '<']) || file.text[..at].ends_with("::");
-            **id == home
-                || file.language == language
+        let is_candidate = |id: &FileId| {
+            let file = workspace.file(*id);
+            let is_related = || {
+                file.language == language
                     && !file.is_test()
                     && (!is_common || owners.iter().any(|owner| file.has_word(owner)))
-                    && word_offsets(&file.text, name).any(is_called)
+            };
+            (*id == home || is_related())
+                && self
+                    .calls_in(*id, name)
+                    .iter()
+                    .any(|at| !is_declared(&file.text, *at, name) || file.text[at + name.len()..].starts_with("<>"))
         };
-        let units = files
-            .iter()
-            .filter(is_candidate)
-            .take(limits::MENTIONING_FILES)
-            .flat_map(|file| program.module(*file).units_mentioning(workspace.file(*file), name));
-        let calls_it = |unit: &Unit<'p>| {
+        let around = |file: FileId| {
+            let mut units: Vec<_> = self.calls_in(file, name).iter().map(|at| self.unit_at(file, *at)).collect();
+            units.sort_by_key(|unit| unit.function.span);
+            units.dedup_by_key(|unit| unit.function.span);
+            units
+        };
+        let units = files.into_iter().filter(is_candidate).take(limits::MENTIONING_FILES).flat_map(around);
+        let calls_it = |unit: &&Unit<'p>| {
             program.sites(unit.function).iter().any(|site| site.kind == SiteKind::Call && site.name == name)
         };
-        units.filter(calls_it).take(most).collect()
+        units.filter(calls_it).take(most).cloned().collect()
     }
 }

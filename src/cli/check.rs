@@ -98,8 +98,13 @@ pub(super) fn run(args: &Args) -> Done {
 
     let report = Report { places: project.places(&workspace), outcome: &outcome };
     for (format, path) in &args.output {
-        let file = File::create(path).map_err(|error| format!("{}: cannot be written: {error}", shown(path)))?;
-        write_to(anstream::StripStream::new(file), |out| report.write(*format, out))?;
+        let file = path
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| File::create(path))
+            .map_err(|error| format!("{}: cannot be written: {error}", shown(path)))?;
+        let write = |out: &mut dyn std::io::Write| report.write(*format, out);
+        if format.is_styled() { write_to(anstream::StripStream::new(file), write) } else { write_to(file, write) }?;
     }
     report.skipped_lines().for_each(|line| notice(&line));
     if outcome.summary.files == 0 && outcome.skipped.is_empty() {
@@ -108,7 +113,7 @@ pub(super) fn run(args: &Args) -> Done {
         );
     }
     let write = |out: &mut dyn std::io::Write| report.write(args.format, out);
-    if matches!(args.format, Format::Text | Format::Concise) { print(write) } else { print_raw(write) }?;
+    if args.format.is_styled() { print(write) } else { print_raw(write) }?;
 
     let fail_on = args.fail_on.unwrap_or(project.settings.fail_on);
     let fails_strictly = (args.strict || project.settings.strict) && !outcome.skipped.is_empty();

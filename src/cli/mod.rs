@@ -3,6 +3,7 @@
 mod check;
 mod explain;
 mod keyslot;
+mod plan;
 mod progress;
 mod project;
 
@@ -40,6 +41,8 @@ struct Cli {
 enum Command {
     /// Report the calls that a cluster would refuse
     Check(check::Args),
+    /// Propose the hash tags that cure the findings, and a patch that adds them
+    Plan(plan::Args),
     /// Show the hashed part and the slot of each key
     Keyslot(keyslot::Args),
     /// Print a rule's page, or list the rules
@@ -54,14 +57,17 @@ type Done = Result<bool, String>;
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     match cli.color {
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
+        ColorChoice::Auto if is_set("FORCE_COLOR") && !is_set("NO_COLOR") => anstream::ColorChoice::Always,
         ColorChoice::Auto => anstream::ColorChoice::Auto,
     }
     .write_global();
     let done = match cli.command {
         Command::Check(args) => on_big_stacks(|| check::run(&args)),
+        Command::Plan(args) => on_big_stacks(|| plan::run(&args)),
         Command::Keyslot(args) => keyslot::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => {
@@ -106,5 +112,5 @@ fn write_to(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result
 
 fn notice(line: &str) {
     // There is nowhere left to report a failure of stderr.
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", crate::report::without_commands(line));
 }

@@ -92,12 +92,13 @@ fn escape(rest: &str, escapes: Escapes) -> Option<(usize, Option<Vec<u8>>)> {
         ('u', Java) => Some(utf16(rest)),
         ('N', Python) | ('u', Lua) => {
             let end = rest.find('}').map_or(1, |close| close + 1);
-            let brace = match rest[..end].to_ascii_uppercase().as_str() {
-                "N{LEFT CURLY BRACKET}" => Some(b"{".to_vec()),
-                "N{RIGHT CURLY BRACKET}" => Some(b"}".to_vec()),
-                _ => None,
+            let inside = rest.get(2..end - 1).unwrap_or_default();
+            let character = if rest.starts_with('N') {
+                unicode_names2::character(inside)
+            } else {
+                u32::from_str_radix(inside, 16).ok().and_then(char::from_u32)
             };
-            Some((end, brace))
+            Some((end, character.map(|c| c.to_string().into_bytes())))
         }
         _ => None,
     }

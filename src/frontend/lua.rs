@@ -72,7 +72,7 @@ impl Lowerer<'_> {
 
     fn for_loop(&self, clause: Node<'_>, body: Vec<Stmt>) -> Stmt {
         let span = self.0.span(clause);
-        if let Some(name) = clause.child_by_field_name("name") {
+        if let Some(name) = clause.child_by_field_name("name").filter(|_| clause.kind() == "for_numeric_clause") {
             let count = Expr::name("range", span).call(vec![ExprKind::Undecided.at(span).positional()], span);
             return Stmt::ForEach(self.target(name, true), count, body);
         }

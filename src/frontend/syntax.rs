@@ -8,7 +8,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 use super::queries;
 use crate::base::{FileId, Language, Name, Span};
 use crate::ir::{Body, Expr, ExprKind, Function, Module, Problem, Stmt};
-use crate::keys::{Literal, Part, Syntax, Template};
+use crate::keys::{Literal, Part, Syntax, Template, UNDECODED};
 
 /// Real code stays near 100 levels; the stack would take thousands.
 const DEEPEST_NESTING: u32 = 400;
@@ -138,7 +138,7 @@ pub(super) struct Scope {
 
 /// Text whose bytes are not known. Its id stays clear of those that the analysis hands out.
 pub(super) fn undecoded(span: Span) -> Part {
-    Part::Unknown(1 << 30 | (span.start ^ span.file.0 << 22) & ((1 << 30) - 1))
+    Part::Unknown(UNDECODED | (span.start ^ span.file.0 << 22) & (UNDECODED - 1))
 }
 
 fn first_error(root: Node<'_>) -> Option<Node<'_>> {

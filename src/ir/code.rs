@@ -241,6 +241,23 @@ impl Stmt {
         }
     }
 
+    /// The source from the block's first expression to its last.
+    pub(crate) fn extent(block: &[Self]) -> Option<Span> {
+        let own = |statement: &Self| match statement {
+            Self::Expr(expr)
+            | Self::Assign(_, expr)
+            | Self::If(expr, ..)
+            | Self::ForEach(_, expr, _)
+            | Self::While(expr, _)
+            | Self::Return(expr) => Some(expr.span),
+            _ => None,
+        };
+        let spans = block.iter().flat_map(|statement| {
+            own(statement).into_iter().chain(statement.blocks().into_iter().filter_map(Self::extent))
+        });
+        spans.reduce(|all, next| Span { start: all.start.min(next.start), end: all.end.max(next.end), ..all })
+    }
+
     /// Visits the variables that it assigns, stores into, or calls a method on.
     pub(crate) fn changed_names(&self, visit: &mut impl FnMut(&Name)) {
         match self {

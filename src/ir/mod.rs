@@ -12,7 +12,6 @@ pub(crate) use code::{Arg, Call, Expr, ExprKind, Operator, Passing, Stmt, Target
 pub(crate) use program::{Comments, Program, Resolved};
 
 use crate::base::{Language, Name, Span};
-use crate::workspace::{SourceFile, word_offsets};
 
 #[derive(Debug)]
 pub(crate) struct Module {
@@ -227,18 +226,6 @@ impl Module {
             next += 1;
         }
         chains
-    }
-
-    /// The innermost unit around each place where `name` stands.
-    pub(crate) fn units_mentioning(&self, file: &SourceFile, name: &str) -> Vec<Unit<'_>> {
-        let units = self.units();
-        let (functions, top) = (&units[..units.len() - 1], units.len() - 1);
-        let around = |at: usize| {
-            let last = functions.partition_point(|unit| unit.function.span.start as usize <= at).checked_sub(1);
-            last.filter(|last| at < functions[*last].function.span.end as usize).unwrap_or(top)
-        };
-        let indexes: std::collections::BTreeSet<_> = word_offsets(&file.text, name).map(around).collect();
-        indexes.into_iter().map(|index| units[index].clone()).collect()
     }
 
     /// In source order, with the top-level code last.

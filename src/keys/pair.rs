@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::slot::slot;
+use super::slot::{slot, tag_range};
 use super::template::{Atom, Hole, Source, Template};
 use super::verdict::{Bucket, Key, Unit};
 use crate::base::Name;
@@ -27,6 +27,8 @@ pub(crate) enum Gap {
     Opaque,
     /// There are too many branches to try.
     Branches,
+    /// The code compares slots before it sends them.
+    Guarded,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +43,8 @@ pub(crate) enum Doubt {
     Opaque(Name),
     /// The keys were grouped, but not visibly by slot.
     Grouped,
+    /// They fail as they are spelled, but this method may change them on the way.
+    Rewritten(Name),
     /// Some branches or constructions fail, and others do not.
     Sometimes,
 }
@@ -85,11 +89,18 @@ pub(super) struct Parsed<'a> {
     pub(super) key: &'a Key,
     atoms: Vec<Atom>,
     tag: Option<Range<usize>>,
+    /// Where all of the hashed part is known.
+    slot: Option<u16>,
 }
 
 impl<'a> Parsed<'a> {
     pub(super) fn new(key: &'a Key) -> Self {
-        Self { key, atoms: key.template.atoms().collect(), tag: key.template.tag() }
+        let atoms: Vec<_> = key.template.atoms().collect();
+        let mut parsed = Self { key, tag: tag_range(&atoms, &Atom::Byte(b'{'), &Atom::Byte(b'}')), atoms, slot: None };
+        let bytes: Option<Vec<u8>> =
+            parsed.hashed().iter().map(|atom| if let Atom::Byte(byte) = atom { Some(*byte) } else { None }).collect();
+        parsed.slot = bytes.map(|bytes| slot(&bytes));
+        parsed
     }
 
     fn hashed(&self) -> &[Atom] {
@@ -152,15 +163,17 @@ fn same_slot(a: &Parsed<'_>, b: &Parsed<'_>) -> Option<Verdict> {
     if one_bucket || a.decisive() == b.decisive() {
         return Some(Verdict::Same { trusting: false });
     }
-    let constant_slot = |key: &Parsed<'_>| key.key.template.hashed().constant().map(|text| slot(&text));
-    let equal = a.hashed() == b.hashed() || constant_slot(a).is_some_and(|slot| Some(slot) == constant_slot(b));
+    let equal = a.hashed() == b.hashed() || a.slot.is_some() && a.slot == b.slot;
     (equal && !a.is_undecided() && !b.is_undecided())
         .then(|| Verdict::Same { trusting: a.trusts_inputs() || b.trusts_inputs() })
 }
 
 /// The rows for keys that begin with text which the source does not show.
 fn unspelled(a: &Parsed<'_>, b: &Parsed<'_>, run: bool, unit: Unit) -> Option<Verdict> {
-    if let (Some(hole), Some(_)) = (a.opaque(), b.opaque()) {
+    if let (Some(hole), Some(other)) = (a.opaque(), b.opaque()) {
+        if hole.default.is_some() && other.default.is_some() && hole.default != other.default {
+            return Some(Verdict::Possible(Doubt::Prefix { name: hole.name.clone(), default: hole.default.clone() }));
+        }
         let is_data = matches!(hole.source, Source::Reply | Source::Computed | Source::Wildcard);
         return Some(if run && (is_data || unit == Unit::Transaction) {
             Verdict::Possible(Doubt::Data(hole.name.clone()))

@@ -7,40 +7,10 @@ use crate::base::{Span, has_word};
 
 /// An operator and a quote lie between a string and the operand beside it.
 const MOST_BYTES_BETWEEN_NEIGHBOURS: u32 = 6;
-const FEW_VALUES: &[&str] = &[
-    "bucket",
-    "category",
-    "counter",
-    "date",
-    "day",
-    "env",
-    "hour",
-    "i",
-    "idx",
-    "index",
-    "kind",
-    "level",
-    "minute",
-    "mode",
-    "month",
-    "n",
-    "partition",
-    "period",
-    "priority",
-    "quarter",
-    "region",
-    "shard",
-    "slot",
-    "stage",
-    "state",
-    "status",
-    "suffix",
-    "type",
-    "version",
-    "week",
-    "window",
-    "year",
-];
+const FEW_VALUES: &str = "app bucket category date day env hour kind level minute mode month namespace ns partition period \
+    prefix priority quarter region shard slot stage state status suffix type version week window year";
+/// These are few only where they count, and not where they stand for an element.
+const COUNTERS: &[&str] = &["counter", "i", "idx", "index", "n"];
 
 /// A brace to add.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +25,9 @@ impl Hole {
     /// Whether it has few values, as a date, an enum or a setting does, unlike a user's id.
     pub(crate) fn is_bounded(&self) -> bool {
         let own_name = crate::base::words(&self.name).pop().filter(|_| !self.name.ends_with(']')).unwrap_or_default();
-        matches!(self.source, Source::Label | Source::Setting) || has_word(&own_name, FEW_VALUES)
+        matches!(self.source, Source::Label | Source::Setting)
+            || FEW_VALUES.split(' ').any(|word| word == own_name)
+            || self.source == Source::Number && has_word(&own_name, COUNTERS)
     }
 }
 

@@ -8,6 +8,13 @@ use std::sync::Arc;
 use super::slot::tag_range;
 use crate::base::{Name, Span};
 
+/// Set in the id of an unknown whose bytes did not decode.
+pub(crate) const UNDECODED: u32 = 1 << 30;
+
+pub(crate) fn is_undecoded(id: u32) -> bool {
+    id & UNDECODED != 0
+}
+
 /// Equal when the text is, wherever and in however many pieces it was spelled.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Template(Arc<[Part]>);

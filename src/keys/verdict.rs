@@ -9,8 +9,8 @@ use super::template::{Hole, Part, Template};
 use super::witness::witness;
 use crate::base::Span;
 
-/// Ways through the branches that are tried for one operation.
-const MOST_WORLDS: usize = 256;
+/// Keys that are judged for one operation, over all the ways through its branches.
+const MOST_WORLDS: usize = 2048;
 /// Each key is compared with this many others. Sharing a slot is transitive, so one proves it.
 const MOST_PARTNERS: usize = 8;
 
@@ -93,10 +93,10 @@ fn judge_worlds(keys: &[&Key], assumed: &mut Vec<Assumption>, worlds: &mut usize
     if at_worst.verdict.is_same() {
         return Some(at_worst);
     }
-    if *worlds == 0 {
+    if *worlds < keys.len() {
         return Some(Judgement::bare(Verdict::Unproven(Gap::Branches)));
     }
-    *worlds -= 1;
+    *worlds -= keys.len();
     let [yes, no] = [true, false].map(|way| {
         assumed.push((condition, way));
         let judgement = judge_worlds(&keys, assumed, worlds, unit);

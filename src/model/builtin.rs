@@ -10,6 +10,8 @@ use super::library::Words;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Standard {
+    #[serde(skip)]
+    function_names: std::sync::OnceLock<rustc_hash::FxHashSet<String>>,
     /// Whether a snippet may name a client's type without importing it.
     #[serde(default)]
     pub(crate) bare_type_names: bool,
@@ -171,7 +173,9 @@ impl Standard {
     }
 
     pub(crate) fn has_function_named(&self, name: &str) -> bool {
-        self.functions.keys().any(|path| path.ends_with(name) && crate::base::last_segment(path) == name)
+        self.function_names
+            .get_or_init(|| self.functions.keys().map(|path| crate::base::last_segment(path).to_owned()).collect())
+            .contains(name)
     }
 
     pub(crate) fn method(&self, name: &str) -> Option<Builtin> {

@@ -101,7 +101,7 @@ impl Commands {
         self.table.reads.has(command) || self.table.read_only.has(command)
     }
 
-    pub(super) fn knows(&self, command: &str) -> bool {
+    pub(crate) fn knows(&self, command: &str) -> bool {
         let table = &self.table;
         table.multi_key.contains_key(command)
             || [&table.reads, &table.writes, &table.keyless, &table.after_subcommand]

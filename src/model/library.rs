@@ -61,6 +61,8 @@ pub(crate) struct Client {
     pub(crate) atomic_pipeline: bool,
     pub(crate) pipeline_splits: Words,
     pub(crate) pipeline_blocks: Words,
+    /// Whether a transaction refuses those too.
+    pub(crate) transactions_block_too: bool,
     /// Commands that a pipeline refuses with more than one key.
     pub(crate) pipeline_one_key: Words,
     /// Whether it refuses a database other than 0 even where the server has them.

@@ -96,6 +96,8 @@ pub(crate) struct Tables {
     methods: FxHashMap<String, FxHashMap<String, Vec<Method>>>,
     /// Methods that can send several keys, a pattern or a database, or that open a transaction.
     pub(crate) notable: FxHashSet<String>,
+    /// Methods that take a command as words.
+    pub(crate) raw: FxHashSet<String>,
     /// Every other method that has a row.
     ordinary: FxHashSet<String>,
     /// Methods that end a transaction.
@@ -144,14 +146,17 @@ impl Tables {
         }
         let rows = libraries.iter().flat_map(|library| &library.types);
         let type_names = rows.flat_map(|row| row.names.iter().map(str::to_owned)).collect();
-        let (methods, notable, ordinary, closers, call_words) = Default::default();
-        let mut tables = Self { standard, libraries, methods, notable, ordinary, closers, type_names, call_words };
+        let (methods, notable, raw, ordinary, closers, call_words) = Default::default();
+        let mut tables = Self { standard, libraries, methods, notable, raw, ordinary, closers, type_names, call_words };
         let apis = tables.libraries.iter().flat_map(|library| library.apis.keys());
         tables.methods = apis.map(|name| (name.clone(), tables.flattened(name, 0))).collect();
         for (name, rows) in tables.methods.values().flatten() {
             let set = if rows.iter().any(Method::is_notable) { &mut tables.notable } else { &mut tables.ordinary };
             set.insert(name.clone());
             for row in rows {
+                if !row.words.is_empty() && row.does.is_none() {
+                    tables.raw.insert(name.clone());
+                }
                 if row.does == Some(Action::Exec) {
                     tables.closers.insert(name.clone());
                 }
@@ -189,10 +194,6 @@ impl Tables {
     /// The overloads of a method, in the order to try them.
     pub(crate) fn methods(&self, api: &str, name: &str) -> &[Method] {
         self.methods.get(api).and_then(|methods| methods.get(name)).map_or(&[], Vec::as_slice)
-    }
-
-    pub(crate) fn methods_of(&self, api: &str) -> impl Iterator<Item = (&String, &Vec<Method>)> {
-        self.methods.get(api).into_iter().flatten()
     }
 
     pub(crate) fn client(&self, name: &str) -> Option<&Client> {

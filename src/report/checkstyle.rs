@@ -16,7 +16,10 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
                             ("column", &start.column.to_string()),
                             ("severity", finding.severity.name()),
                         ])
-                        .with_attributes([("message", &*printable(&finding.message)), ("source", finding.rule)])
+                        .with_attributes([
+                            ("message", &*super::full_text(report, finding).replace('\n', " ")),
+                            ("source", finding.rule),
+                        ])
                         .write_empty()?;
                 }
                 Ok(())

@@ -3,14 +3,13 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::{Report, write_json};
-use crate::base::printable;
 use crate::finding::{Finding, Severity};
 
 pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let issue = |finding: &Finding| {
         let place = report.places.of(finding.span);
         json!({
-            "description": printable(&finding.message),
+            "description": super::full_text(report, finding),
             "check_name": finding.rule,
             "fingerprint": finding.fingerprint,
             "severity": if finding.severity == Severity::Error { "critical" } else { "minor" },

@@ -7,6 +7,7 @@ mod github;
 mod gitlab;
 mod json;
 mod junit;
+mod plan;
 mod rdjson;
 mod sarif;
 mod text;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub(crate) use self::plan::{PlanFormat, PlanReport};
 use crate::base::{Span, counted, printable};
 use crate::check::Outcome;
 use crate::finding::{Finding, Severity};
@@ -38,6 +40,12 @@ pub(crate) enum Format {
     Rdjson,
     Checkstyle,
     Junit,
+}
+
+impl Format {
+    pub(crate) fn is_styled(self) -> bool {
+        matches!(self, Self::Text | Self::Concise)
+    }
 }
 
 pub(crate) struct Report<'a> {
@@ -146,6 +154,11 @@ fn full_text(report: &Report<'_>, finding: &Finding) -> String {
         .chain(help.split('\n').map(printable))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// GitHub's runner takes `##[` anywhere in a log line for a command.
+pub(crate) fn without_commands(line: &str) -> String {
+    line.replace("##[", "##\\[")
 }
 
 pub(crate) fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

@@ -3,6 +3,8 @@ use std::io::{self, Write};
 use clap::builder::styling::{AnsiColor, Style};
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
+use rustc_hash::FxHashMap;
+
 use super::Report;
 use super::excerpt::Excerpts;
 use crate::base::printable;
@@ -15,7 +17,8 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     let theme = GraphicalTheme { styles: miette::ThemeStyles::ansi(), ..GraphicalTheme::unicode() };
     let corner = theme.characters.ltop;
     let handler = GraphicalReportHandler::new_themed(theme).with_links(false).with_context_lines(1);
-    for finding in &report.outcome.findings {
+    for same_cause in by_cause(report) {
+        let finding = same_cause[0];
         writeln!(out, "{}", title(finding))?;
         let mut drawing = String::new();
         handler.render_report(&mut drawing, &Excerpts::of(report.places, finding)).map_err(io::Error::other)?;
@@ -23,10 +26,31 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         for line in drawing.lines().skip_while(|line| !line.contains(corner)) {
             writeln!(out, "{}", line.trim_end())?;
         }
+        for other in &same_cause[1..] {
+            let message = if other.message == finding.message {
+                String::new()
+            } else {
+                format!(": {}", printable(&other.message))
+            };
+            writeln!(out, "  {HELP}also{HELP:#}: {}{message}", report.places.of(other.span))?;
+        }
         let help: Vec<_> = finding.help.split('\n').map(printable).collect();
         writeln!(out, "  {HELP}help{HELP:#}: {}\n", help.join("\n        "))?;
     }
     writeln!(out, "{BOLD}{}{BOLD:#}", report.closing_line())
+}
+
+/// Warnings in one file that have one cause are drawn once.
+fn by_cause<'r>(report: &Report<'r>) -> Vec<Vec<&'r Finding>> {
+    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), FxHashMap::default());
+    for finding in &report.outcome.findings {
+        let cause = finding.cause.as_ref().map(|cause| (finding.span.file, finding.rule, cause));
+        match cause.map(|cause| *places.entry(cause).or_insert(groups.len())).and_then(|place| groups.get_mut(place)) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
 }
 
 pub(super) fn title(finding: &Finding) -> String {

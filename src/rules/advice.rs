@@ -41,7 +41,15 @@ impl Context<'_> {
                 shown(&value.template)
             );
         }
-        match (self.tag_advice(culprits), self.split_advice(operation)) {
+        let shapes: std::collections::BTreeSet<_> = operation.keys.iter().map(|key| key.template.skeleton()).collect();
+        let rest = match &culprits[..] {
+            [run] if run.template.holes().any(|hole| hole.source == Source::Wildcard) => {
+                " The code that writes these keys needs the same tag."
+            }
+            [_, _] if shapes.len() > 2 => " The other keys need the same tag; `slotlint plan` lists every place.",
+            _ => "",
+        };
+        match (self.tag_advice(culprits).map(|tag| tag + rest), self.split_advice(operation)) {
             (Some(tag), Some(split)) => format!("{tag}\nOr, {split}"),
             (Some(tag), None) => tag,
             (None, Some(split)) => format!("no tag can join these keys without putting every one of them in one slot.\nSo, {split}"),
@@ -114,7 +122,7 @@ impl Context<'_> {
         })
     }
 
-    fn split_advice(&self, operation: &Operation<'_>) -> Option<String> {
+    pub(crate) fn split_advice(&self, operation: &Operation<'_>) -> Option<String> {
         let (route, command) = (&operation.route, operation.command.as_str());
         match operation.kind {
             Kind::Transaction(_) if route.mode == Mode::DefaultPipeline => {
@@ -123,6 +131,7 @@ impl Context<'_> {
             Kind::Transaction(_) => return Some("if the commands need not be atomic, send them in a plain pipeline, or use one transaction for each slot.".to_owned()),
             Kind::Batch => return Some("send each request on its own, or one batch for each slot.".to_owned()),
             _ if !self.model.commands.is_divisible(command) => return None,
+_ if route.mode != Mode::Direct => return Some(format!("if it need not be atomic, queue one {command} for each key, in a pipeline that is no transaction.")),
             _ => {}
         }
         let tables = self.model.tables(operation.language);

@@ -1,5 +1,6 @@
 use super::describe::client_names;
 use super::{Context, rule};
+use crate::base::last_segment;
 use crate::finding::Finding;
 use crate::model::Databases;
 use crate::operation::{Kind, Mode, Operation, Share};
@@ -42,7 +43,10 @@ fn by_target(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding
     } else {
         return None;
     };
-    Some(context.at_call(operation, message, help.to_owned()))
+    // A method that only offers the command under its own name fails no one until it is called.
+    let only_offers_it = last_segment(&operation.function).eq_ignore_ascii_case(command)
+        && operation.keys.iter().all(|key| key.template.lone_hole().is_some());
+    (!only_offers_it).then(|| context.at_call(operation, message, help.to_owned()))
 }
 
 fn by_client(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {

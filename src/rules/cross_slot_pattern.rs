@@ -22,7 +22,7 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     let alone = |key: &Key| Key { template: key.template.clone(), ..Key::default() };
     let (reason, is_certain) = match pattern_tag(text) {
         PatternTag::Unknown => return None,
-        _ if !server.sorts_by_tagged_pattern => ("is refused on a cluster before Redis 7.4", true),
+        _ if !server.sorts_by_tagged_pattern => ("is refused by this version of the server, whatever its tag", true),
         PatternTag::Missing => ("has no hash tag", true),
         PatternTag::UpToPrefix => ("has no hash tag unless its prefix holds one", false),
         PatternTag::Wildcard | PatternTag::AfterWildcard => ("has a wildcard before its hash tag ends", true),

@@ -105,7 +105,7 @@ impl Context<'_> {
     }
 
     /// Where the key's literal text is written: one span for each line.
-    fn spellings(&self, key: &Template) -> Vec<Span> {
+    pub(crate) fn spellings(&self, key: &Template) -> Vec<Span> {
         let line = |span: Span| (span.file, self.workspace.file(span.file).line_of(span.start));
         let mut spans: Vec<Span> = Vec::new();
         for part in key.parts() {

@@ -3,7 +3,7 @@ use std::ops::Range;
 use super::advice::RENAMES;
 use super::describe::shown;
 use super::{Context, rule, tags};
-use crate::base::words;
+use crate::base::{has_word, words};
 use crate::finding::Finding;
 use crate::keys::{Hole, Source, Syntax, Template, slot};
 use crate::operation::Operation;
@@ -15,6 +15,9 @@ const ENTITIES: &[&str] = &[
     "id", "ids", "uid", "uuid", "guid", "pk", "sku", "email", "username", "user", "token", "ip", "phone", "session",
     "no", "number",
 ];
+
+/// Any part of such a one is as many.
+const PEOPLE: &[&str] = &["user", "principal", "customer", "ip", "addr"];
 
 fn check(context: &Context<'_>, operation: &Operation<'_>) -> Vec<Finding> {
     tags::findings(context, operation, RULE.id, |key, tag| {
@@ -32,7 +35,8 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Vec<Finding> {
 
 fn is_entity(hole: &Hole) -> bool {
     let is_named_so =
-        words(hole.name.trim_end_matches("[i]")).last().is_some_and(|word| ENTITIES.contains(&word.as_str()));
+        words(hole.name.trim_end_matches("[i]")).last().is_some_and(|word| ENTITIES.contains(&word.as_str()))
+            || has_word(&hole.name, PEOPLE);
     !hole.is_bounded() && (hole.source == Source::Token || is_named_so)
 }
 

@@ -132,5 +132,24 @@ pub(crate) fn findings(
                 .iter()
                 .any(|id| found.contains_key(&(finding.span, *id)))
     };
-    found.values().filter(|finding| !is_covered(finding)).cloned().collect()
+    with_stems_joined(found.values().filter(|finding| !is_covered(finding)).cloned())
+}
+
+/// A script that builds many keys on one stem gets one finding, at the first of them.
+fn with_stems_joined(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let (mut joined, mut firsts) = (Vec::<Finding>::new(), BTreeMap::new());
+    for finding in findings {
+        let stem = finding.cause.clone().filter(|_| finding.rule == undeclared_script_key::RULE.id);
+        match stem
+            .map(|stem| *firsts.entry((finding.span.file, stem)).or_insert(joined.len()))
+            .and_then(|first| joined.get_mut(first))
+        {
+            Some(first) => {
+                first.label(finding.span, "another key on the same stem");
+                first.calls.extend(finding.calls);
+            }
+            None => joined.push(finding),
+        }
+    }
+    joined
 }

@@ -8,7 +8,11 @@ rule!("partial-scan", Warning, check);
 
 fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     let (route, command) = (&operation.route, operation.command.as_str());
-    if operation.kind != Kind::Scan || route.splits == Some(true) || context.model.server.proxied {
+    if operation.kind != Kind::Scan
+        || route.splits == Some(true)
+        || context.model.server.proxied
+        || context.model.server.refuses.has(command)
+    {
         return None;
     }
     let wild_tag = operation.keys.iter().find(|pattern| pattern_tag(&pattern.template) == PatternTag::Wildcard);

@@ -13,7 +13,14 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
         Verdict::Possible(doubt) => explained(context, operation, doubt),
         _ => return None,
     };
-    Some(context.about_keys(operation, format!("{} may span slots: {doubt}", subject(operation)), help))
+    let cause = match &operation.judgement.verdict {
+        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => Some(name.clone()),
+        _ => None,
+    };
+    Some(Finding {
+        cause,
+        ..context.about_keys(operation, format!("{} may span slots: {doubt}", subject(operation)), help)
+    })
 }
 
 /// What else must hold for keys in different slots to fail.
@@ -36,8 +43,22 @@ fn condition(operation: &Operation<'_>) -> String {
     format!(", which fails if the client is {}", client_names(fails))
 }
 
+/// A collection by its name in the code, or in words.
+fn origin(element: &str) -> String {
+    let name = element.trim_end_matches("[i]");
+    if name.contains(' ') { name.to_owned() } else { format!("`{name}`") }
+}
+
 fn explained(context: &Context<'_>, operation: &Operation<'_>, doubt: &Doubt) -> (String, String) {
-    let or_cure = |advice: String| format!("{advice}\nOtherwise, {}", context.cure(operation));
+    let or_cure = |advice: String| match context.cure(operation) {
+        cure if cure.starts_with("no tag") => format!(
+            "{advice}\n{}",
+            context
+                .split_advice(operation)
+                .map_or("Otherwise, work on each key apart.".to_owned(), |split| format!("Or, {split}"))
+        ),
+        cure => format!("{advice}\nOtherwise, {cure}"),
+    };
     match doubt {
         Doubt::Prefix { name, default } => {
             let default = default.as_ref().map(|text| format!(", and its default \"{}\" has none", shown(text))).unwrap_or_default();
@@ -48,9 +69,10 @@ fn explained(context: &Context<'_>, operation: &Operation<'_>, doubt: &Doubt) ->
             format!("its keys share a slot only if {} equals {}", shown(a), shown(b)),
             "if they are always equal, build both keys from one value. If they can differ, the call fails whenever they do.".to_owned(),
         ),
-        Doubt::Data(name) => (format!("its keys come from `{name}`, and nothing shows that they share a hash tag"), or_cure("make sure that all of them carry one tag.".to_owned())),
+        Doubt::Data(name) => (format!("its keys come from {}, and nothing shows that they share a hash tag", origin(name)), or_cure("make sure that all of them carry one tag.".to_owned())),
         Doubt::Opaque(name) => (format!("nothing shows that `{name}` has the hash tag of the other key"), or_cure(format!("build both keys from one tag, or make sure that `{name}` carries it."))),
-        Doubt::Grouped => ("its keys were grouped, but not visibly by slot".to_owned(), "group them by the client's own slot function, or by their hash tag.".to_owned()),
+        Doubt::Rewritten(method) => (format!("its keys are in different slots, unless the client's own `{method}` adds a hash tag"), context.cure(operation)),
+Doubt::Grouped => ("its keys were grouped, but not visibly by slot".to_owned(), "group them by the client's own slot function, or by their hash tag.".to_owned()),
         Doubt::Sometimes => ("on some paths its keys are in different slots".to_owned(), context.cure(operation)),
     }
 }

@@ -1,7 +1,7 @@
 use super::describe::shown;
 use super::{Context, rule};
 use crate::finding::Finding;
-use crate::keys::{Gap, Verdict};
+use crate::keys::{Gap, Part, Verdict};
 use crate::operation::{Kind, Operation};
 
 rule!("undeclared-script-key", Warning, check);
@@ -30,6 +30,14 @@ fn check(_: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
                 .map_or("called here".to_owned(), |declared| format!("called here with {}", shown(&declared.template))),
         );
     }
+    // Keys that are built on one stem have one cure.
+    let stem = key.template.parts().first().map(|first| match first {
+        Part::Literal(literal) => format!("{:?}", literal.spelling.span),
+        _ => key.template.slice(0..1).to_string(),
+    });
+    let script =
+        (places[0].file == operation.place().file).then(|| operation.place()).filter(|call| *call != places[0]);
+    finding.cause = stem.map(|stem| format!("{stem} {script:?}").into());
     finding.calls = [&operation.path[..], places].concat();
     Some(finding)
 }

@@ -12,6 +12,7 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     let reason = match gap {
         Gap::Unknown => "part of a key could not be worked out",
         Gap::Opaque => "its keys are inputs that nothing in the project spells",
+        Gap::Guarded => "it depends on a comparison of slots",
         Gap::Branches => "it has too many branches to try",
     };
     let message = format!("{} is not proven to stay in one slot: {reason}", subject(operation));

@@ -1,5 +1,6 @@
 //! The project's files: finding them, decoding them, and saying which of them mention a name.
 
+mod saved;
 mod source;
 mod walk;
 mod word_filter;
@@ -72,6 +73,12 @@ impl Workspace {
         let text = &self.file(span.file).text;
         let range = whole_characters(text, span);
         &text[range]
+    }
+
+    /// The files that mention `word`, and a few that do not. No text is read.
+    pub(crate) fn may_mention(&self, word: &str) -> Vec<FileId> {
+        let hash = word_filter::hash(word.as_bytes());
+        self.files().filter(|(_, file)| file.may_have_word(hash)).map(|(id, _)| id).collect()
     }
 
     /// The files in which `word` stands as a whole identifier.

@@ -45,6 +45,11 @@ impl SourceFile {
             language = Some(Language::Shell);
         }
         let text = read_text(&absolute, encoding).map_err(|reason| Unread { path: absolute.clone(), reason })?;
+        if text.bytes().take(4).filter(|byte| *byte == 0).count() == 2 {
+            let reason =
+                "it starts with NUL bytes, as UTF-16 without a byte-order mark does; see --encoding".to_owned();
+            return Err(Unread { path: absolute, reason });
+        }
         let path = absolute.strip_prefix(root).unwrap_or(&absolute).to_string_lossy();
         let path = path.replace(std::path::MAIN_SEPARATOR, "/");
         Ok(Some(Self { absolute, path, language, words: WordFilter::new(&text), text, line_starts: OnceLock::new() }))
@@ -57,6 +62,11 @@ impl SourceFile {
 
     pub(super) fn mentions(&self, word: &str, hash: u64) -> bool {
         self.words.may_hold(hash) && word_offsets(&self.text, word).next().is_some()
+    }
+
+    /// Quick, and now and then true of a word that is not there.
+    pub(crate) fn may_have_word(&self, hash: u64) -> bool {
+        self.words.may_hold(hash)
     }
 
     pub(crate) fn has_word(&self, word: &str) -> bool {

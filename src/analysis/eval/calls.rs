@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use super::Task;
+use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Invocation, Item, Value};
 use crate::base::{Name, Span, last_segment};
-use crate::ir::{Arg, Call, Expr, ExprKind, Passing};
+use crate::ir::{Arg, Call, Expr, ExprKind, Passing, Type};
+
 use crate::keys::Source;
 use crate::model::{Builtin, Method};
 
@@ -64,10 +66,28 @@ impl<'p> Machine<'p> {
             let arguments = self.arguments_of(&pending, false);
             return self.delegate_construction(matches!(call.callee.kind, ExprKind::Super), &arguments);
         }
-        match self.urgency(&pending, &call.callee) {
-            Urgency::WhenNeeded => self.later(Task::Call(pending)),
-            urgency => self.perform_call(&pending, urgency == Urgency::Resolve),
+        let named =
+            call.args.iter().zip(&pending.values).filter(|(arg, _)| matches!(arg.value.kind, ExprKind::Name(_)));
+        let mut handed: Vec<_> = named.map(|(_, value)| self.peek(value)).filter(Value::is_mutable).collect();
+        let result = match self.urgency(&pending, &call.callee) {
+            Urgency::WhenNeeded => {
+                if let Callee::Method(receiver) = &pending.callee
+                    && self.mutates(&pending)
+                {
+                    handed.push(self.peek(receiver));
+                }
+                self.later(Task::Call(pending))
+            }
+            urgency => {
+                let is_notable = self.tables().notable.contains(pending.name.as_str()) || self.passes_keys(&pending);
+                let steps = if is_notable { limits::STATEMENT_STEPS * 4 } else { limits::STATEMENT_STEPS };
+                self.patiently(steps, |m| m.perform_call(&pending, urgency == Urgency::Resolve))
+            }
+        };
+        if self.waits_for_call(&result) {
+            handed.iter().for_each(|collection| self.note_filler(collection, &result));
         }
+        result
     }
 
     fn urgency(&mut self, call: &PendingCall<'p>, callee: &Expr) -> Urgency {
@@ -81,17 +101,23 @@ impl<'p> Machine<'p> {
         self.outcome.met_call |= leads_on && duty == Duty::Lead(0);
         let constructs = duty == Duty::Construct
             && self.work.constructed.as_ref().is_some_and(|(class, _)| class.class.name == call.name);
-        let mutates =
-            matches!(call.callee, Callee::Method(_)) && standard.method(&call.name).is_some_and(Builtin::mutates);
+        // A change to a value that still waits can wait with it, unless changes are what is looked for.
+        let can_wait = matches!(receiver, Value::Lazy(_)) && self.work.state_depth == 0 && !self.is_shared(&receiver);
+        let mutates = self.mutates(call) && !can_wait;
         let makes_collection =
             dotted_name(callee).and_then(|path| standard.function(&path)).is_some_and(Builtin::makes_collection);
+        let is_watched = matches!(duty, Duty::Record | Duty::Follow);
+
         let is_local_function = matches!(&receiver, Value::Function(closure) if closure.scope.parent.is_some());
         let passes_state = call.args.iter().zip(&call.values).any(|(arg, value)| match self.peek(value) {
-            Value::Function(closure) => closure.scope.parent.is_some(),
+            Value::Function(closure) => {
+                closure.scope.parent.is_some()
+                    && (self.matters(closure.function.span) || self.may_fill_collection(closure.function.span))
+            }
             Value::Method(_) => true,
             value => {
-                value.is_mutable() && matches!(arg.value.kind, ExprKind::Name(_))
-                    || duty != Duty::Value && self.holds_transaction(&value)
+                matches!(value, Value::Buffer(_)) && matches!(arg.value.kind, ExprKind::Name(_))
+                    || is_watched && self.holds_transaction(&value)
             }
         });
         if standard.is_scripting
@@ -104,9 +130,9 @@ impl<'p> Machine<'p> {
         {
             return Urgency::Now;
         }
-        let is_watched = matches!(duty, Duty::Record | Duty::Follow);
+
         if is_watched
-            && (call.values.iter().any(|value| self.spells_brace(value))
+            && (self.wants_single_keys && call.values.iter().any(|value| self.spells_brace(value))
                 || self.is_own_method(call) && self.connection_is_in_transaction())
         {
             return Urgency::Now;
@@ -118,6 +144,20 @@ impl<'p> Machine<'p> {
         }
     }
 
+    fn mutates(&self, call: &PendingCall<'p>) -> bool {
+        matches!(call.callee, Callee::Method(_))
+            && self.tables().standard.method(&call.name).is_some_and(Builtin::mutates)
+    }
+
+    /// Whether a waiting value is part of a collection that is already in hand, which can be read without it.
+    fn is_shared(&self, value: &Value<'p>) -> bool {
+        match self.task_of(value) {
+            Some(Task::Op(crate::ir::Operator::Index, ..)) => true,
+            Some(Task::Call(call)) => self.mutates(call),
+            _ => false,
+        }
+    }
+
     fn is_own_method(&self, call: &PendingCall<'p>) -> bool {
         match (&call.callee, &self.here().scope.this) {
             (Callee::Method(Value::Object(receiver)), Some(Value::Object(this))) => receiver == this,
@@ -125,21 +165,34 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// Whether it may be the call of a script object.
+    fn passes_keys(&self, call: &PendingCall<'p>) -> bool {
+        call.args.iter().enumerate().any(|(index, arg)| match &arg.passing {
+            Passing::Keyword(keyword) => self.tables().call_words.contains(keyword.as_str()),
+            _ => index == 0 && self.survey.may_be_script(call.span.file, &call.name),
+        })
+    }
+
     fn may_be_redis(&mut self, call: &PendingCall<'p>, callee: &Expr, receiver: &Value<'p>) -> bool {
         let tables = self.tables();
-        let passes_keys = call.args.iter().enumerate().any(|(index, arg)| match &arg.passing {
-            Passing::Keyword(keyword) => tables.call_words.contains(keyword.as_str()),
-            _ => index == 0 && self.source_of_frame().is_some_and(|file| self.survey.makes_callable_objects(file)),
-        });
+
         let owner = if let ExprKind::Attr(owner, _) = &callee.kind { owner.last_name() } else { None };
         let fields = self.here().scope.class.iter().flat_map(|class| &class.class.fields);
         let mut field_types = fields.filter(|field| Some(&field.name) == owner).filter_map(|field| field.ty.as_ref());
-        matches!(receiver, Value::Handle(_) | Value::Choice(_))
-            || passes_keys
-            || field_types.any(|ty| tables.type_names.contains(last_segment(&ty.name)))
-            || matches!(self.task_of(receiver), Some(Task::Input(_, param)) if param.ty.as_ref().is_some_and(|ty| tables.type_names.contains(last_segment(&ty.name))))
+        let is_client_type = |ty: &Type| tables.type_names.contains(last_segment(&ty.name));
+        let is_declared_client =
+            field_types.any(is_client_type) || self.declared_type_of(receiver).is_some_and(is_client_type);
+        let arguments =
+            call.args.first().and_then(|first| self.code_at(first.value.span.to(call.span))).unwrap_or_default();
+        let owner = if is_declared_client { "redis" } else { owner.map_or("", Name::as_str) };
+        let arguments =
+            arguments.get(..arguments.floor_char_boundary(limits::CONDITION_FUNCTION_BYTES)).unwrap_or_default();
+        // A local one may be a builder that this call changes.
+        self.any_arm(receiver, limits::VARIANTS, &|arm| matches!(arm, Value::Handle(_)))
+            || self.declared_type_of(receiver).is_some_and(is_client_type) && self.waits_for_call(receiver)
+            || self.passes_keys(call)
             || tables.type_names.contains(call.name.as_str())
-            || self.model.is_client_method(self.here().scope.module.language, &call.name)
+            || self.is_worth_resolving(self.survey.reach(call.span.file, owner, &call.name, arguments))
     }
 
     /// Whether text with a brace of its own is in plain sight, without any work.
@@ -164,10 +217,11 @@ impl<'p> Machine<'p> {
             || standard.has_function_named(&call.name)
             || call.looks_like_construction();
         let takes_text = call.values.iter().any(|value| matches!(self.peek(value), Value::Text(_) | Value::Handle(_)));
-        if !is_near && !takes_text && self.cuts_short() {
-            let mut inputs = call.values.clone();
+        let is_on_known_object = |m: &mut Self| matches!(&call.callee, Callee::Method(receiver) if matches!(m.force(receiver), Value::Object(object) if m.heap.objects[object].is_exact));
+        if self.work.is_glancing && !is_near && !takes_text && !is_on_known_object(self) {
+            let mut inputs = [vec![Value::External(call.name.clone(), false)], call.values.clone()].concat();
             inputs.extend(if let Callee::Method(receiver) = &call.callee { Some(receiver.clone()) } else { None });
-            return self.derive(&call.name, &call.name, Source::Computed, &inputs).into();
+            return self.left_out(&inputs);
         }
         self.perform_call(call, false)
     }
@@ -249,6 +303,7 @@ impl<'p> Machine<'p> {
             Value::Partial(partial) if let (Builtin::Partial, [function, first @ ..]) = (partial.0, &partial.1[..]) => {
                 m.call_value(&function.value, &Invocation { items: [first, &call.items].concat(), ..call.clone() })
             }
+            Value::Term(term) if let Some(script) = m.guessed_script(term, call) => m.call_value(&script, call),
             _ => m.unmodelled(&callee, call),
         })
     }

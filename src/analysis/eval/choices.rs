@@ -111,26 +111,38 @@ impl<'p> Machine<'p> {
 
     /// Each plain value that this one can be, with what must hold for it. Too many give one unknown.
     pub(in crate::analysis) fn alternatives(&mut self, value: &Value<'p>) -> Alternatives<'p> {
-        let (mut found, mut pending) = (Vec::new(), vec![(Vec::new(), value.clone())]);
-        while let Some((guard, value)) = pending.pop() {
+        let first = self.force(value);
+        if !matches!(first, Value::Choice(_)) {
+            return vec![(Vec::new(), first)];
+        }
+        let (mut found, mut pending) = (Vec::new(), vec![(Vec::new(), Vec::new(), first)]);
+        while let Some((guard, mut passed, value)) = pending.pop() {
             match self.force(&value) {
-                Value::Choice(_) if found.len() + pending.len() >= limits::ALTERNATIVES || !self.spend(1) => {
-                    return vec![(Vec::new(), self.unknown())];
+                // A field that is set from itself gains nothing by it.
+                Value::Choice(choice) if passed.contains(&choice) => {}
+                Value::Choice(_)
+                    if found.len() + pending.len() >= limits::ALTERNATIVES
+                        || !self.spend(1)
+                        || self.has_glanced_enough() =>
+                {
+                    found.clear();
+                    break;
                 }
                 Value::Choice(choice) => {
+                    passed.push(choice);
                     let Choice { condition, yes, no } = self.heap.choices[choice].clone();
                     match self.decided_by(&guard, condition) {
-                        Some(way) => pending.push((guard, if way { yes } else { no })),
+                        Some(way) => pending.push((guard, passed, if way { yes } else { no })),
                         None => pending.extend(
                             [(false, no), (true, yes)]
-                                .map(|(way, arm)| ([&guard[..], &[(condition, way)]].concat(), arm)),
+                                .map(|(way, arm)| ([&guard[..], &[(condition, way)]].concat(), passed.clone(), arm)),
                         ),
                     }
                 }
                 plain => found.push((guard, plain)),
             }
         }
-        found
+        if found.is_empty() { vec![(Vec::new(), self.unknown())] } else { found }
     }
 
     /// Like `alternatives`, for a value that is about to be used: code that gets there has ruled out null.
@@ -161,7 +173,9 @@ impl<'p> Machine<'p> {
         mut work: impl FnMut(&mut Self, Value<'p>) -> Value<'p>,
     ) -> Value<'p> {
         let results = alternatives.into_iter().map(|(guard, value)| {
-            let result = self.assuming(&guard, |m| work(m, value));
+            self.work.nesting += 1;
+            let result = if self.spend(0) { self.assuming(&guard, |m| work(m, value)) } else { self.unknown() };
+            self.work.nesting -= 1;
             (guard, result)
         });
         let results = results.collect();

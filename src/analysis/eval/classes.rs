@@ -39,7 +39,7 @@ impl<'p> Machine<'p> {
         lineage.into()
     }
 
-    pub(super) fn ancestors(&mut self, class: &Rc<ClassRef<'p>>) -> Vec<Rc<ClassRef<'p>>> {
+    pub(in crate::analysis) fn ancestors(&mut self, class: &Rc<ClassRef<'p>>) -> Vec<Rc<ClassRef<'p>>> {
         self.lineage(class)
             .iter()
             .filter_map(|base| if let Value::Class(base) = base { Some(base.clone()) } else { None })

@@ -1,7 +1,7 @@
 //! Code that asks whether it runs on a cluster. It does, so the other arm is not judged.
 
 use super::Truth;
-use crate::analysis::machine::Machine;
+use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Declared, Value};
 use crate::base::{has_word, last_segment};
 use crate::ir::{Expr, ExprKind, Operator, Type};
@@ -75,8 +75,16 @@ impl<'p> Machine<'p> {
             }
             _ => flag(condition),
         };
-        self.outcome.skipped_standalone_code |= answer.is_some();
+        if answer.is_some() {
+            self.note_cluster_test();
+        }
         answer
+    }
+
+    /// A test on the way to the operation may be what keeps callers from it. One in other code cannot.
+    pub(super) fn note_cluster_test(&mut self) {
+        self.outcome.skipped_standalone_code |= self.work.state_depth == 0
+            && (self.here().duty != Duty::Value || self.work.running.len() <= self.chain.len() + 1);
     }
 
     pub(super) fn is_instance(&mut self, value: &Value<'p>, ty: &'p Type) -> Truth {
@@ -85,7 +93,7 @@ impl<'p> Machine<'p> {
         let answers: Vec<_> =
             options.iter().zip(&classes).filter_map(|(ty, class)| self.client_class_test(ty, class)).collect();
         if !answers.is_empty() {
-            self.outcome.skipped_standalone_code = true;
+            self.note_cluster_test();
             return Truth::Known(answers.contains(&true));
         }
         self.ask(value, &mut |m, value| {

@@ -52,8 +52,10 @@ impl<'p> Machine<'p> {
             }
             _ => {
                 let value = self.evaluate(condition);
-                let truth =
-                    self.cluster_test(condition).map_or_else(|| self.glancing(|m| m.truth(&value)), Truth::Known);
+                let truth = self.cluster_test(condition).map_or_else(
+                    || if self.may_test_braces() { self.truth(&value) } else { self.glancing(|m| m.truth(&value)) },
+                    Truth::Known,
+                );
                 return (value, self.on_this_path(truth));
             }
         };
@@ -117,7 +119,7 @@ impl<'p> Machine<'p> {
         question: &mut dyn FnMut(&mut Self, Value<'p>) -> Truth,
     ) -> Truth {
         match self.force(value) {
-            Value::Choice(_) if depth == 0 || !self.spend(1) => {
+            Value::Choice(_) if depth == 0 || !self.spend(1) || self.has_glanced_enough() => {
                 let serial = self.serial();
                 self.open(serial, &[])
             }
@@ -143,6 +145,7 @@ impl<'p> Machine<'p> {
             {
                 Truth::Known(way)
             }
+            Value::List(list) if !m.fill(&value) => m.open(("handed on", list), &[]),
             Value::List(list) => match m.items(&value) {
                 items if items.iter().any(|item| item.is_certain()) => Truth::Known(true),
                 // In a loop, a later statement may have filled it on an earlier turn.
@@ -192,7 +195,16 @@ impl<'p> Machine<'p> {
                 Truth::Known(a == b)
             }
             _ if self.identity(left) == self.identity(right) => Truth::Known(true),
-            _ => self.open("equal", &[left.clone(), right.clone()]),
+            _ => {
+                let truth = self.open("equal", &[left.clone(), right.clone()]);
+                if let Truth::Open(id, _) = truth
+                    && self.is_slot(left)
+                    && self.is_slot(right)
+                {
+                    self.known.gaps[id as usize].is_slot = true;
+                }
+                truth
+            }
         }
     }
 

@@ -54,6 +54,9 @@ impl<'p> Machine<'p> {
         if let Some(handle) = self.guessed_handle(&term, call, matches!(receiver, Value::Term(_))) {
             return self.call_handle(handle, call);
         }
+        if let Some(script) = self.guessed_script(&place, call) {
+            return self.call_value(&script, call);
+        }
         if let Some(result) = self.library_method(receiver, call) {
             return result;
         }
@@ -92,6 +95,10 @@ impl<'p> Machine<'p> {
         let (this, class) = (Value::Object(object), self.heap.objects[object].class.clone());
         let methods = self.methods_named(&class, &call.name);
         let found = self.overload(methods, call);
+        if found.as_ref().is_some_and(|(_, method)| method.role == Role::Property) && !call.values().is_empty() {
+            let held = self.call_on_object(object, &Invocation::new(&call.name, call.span, []));
+            return self.call_value(&held, call);
+        }
         let is_static = found.as_ref().is_some_and(|(_, method)| method.role == Role::Plain);
         if !self.heap.objects[object].is_exact && !is_static {
             let overrides = self.overrides(&class, found.as_ref(), call);
@@ -119,6 +126,7 @@ impl<'p> Machine<'p> {
         }
         let field = self.attribute(this.clone(), &call.name, call.span);
         match self.force(&field) {
+            Value::Term(term) if let Some(script) = self.guessed_script(&term, call) => self.call_value(&script, call),
             Value::Term(_) => self.library_method(&this, call).unwrap_or_else(|| self.unmodelled(&this, call)),
             callable => self.call_value(&callable, call),
         }
@@ -148,7 +156,7 @@ impl<'p> Machine<'p> {
         let for_clusters: Vec<_> =
             overrides.iter().filter(|(owner, _)| has_word(&owner.class.name, &["cluster"])).cloned().collect();
         if !for_clusters.is_empty() {
-            self.outcome.skipped_standalone_code = true;
+            self.note_cluster_test();
             self.outcome.met_call &= self
                 .next_in_chain()
                 .is_none_or(|next| for_clusters.iter().any(|(_, method)| std::ptr::eq(*method, next.function)));
@@ -199,8 +207,11 @@ impl<'p> Machine<'p> {
         {
             return self.call_handle(handle, call);
         }
-        let member = self.class_attribute(class, &call.name);
-        self.call_value(&member, call)
+        match self.class_attribute(class, &call.name) {
+            // No overload takes these arguments.
+            Value::Method(_) => self.unmodelled(&own, call),
+            member => self.call_value(&member, call),
+        }
     }
 
     /// A generated builder is its class, then the name and value of each field that was set.

@@ -51,20 +51,30 @@ impl<'p> Machine<'p> {
         if call.may_wait && duty == Duty::Value {
             return self.later(Task::Invoke(closure.clone(), Invocation { may_wait: false, ..call.clone() }));
         }
+        if duty == Duty::Follow && self.work.steps > limits::FOLLOWED_STEPS {
+            call.values().iter().for_each(|value| self.queue_unknown(value, call.span));
+            return self.unknown();
+        }
         let is_recursive = self.work.running.iter().filter(|running| std::ptr::eq(**running, function)).count() > 1;
         if is_recursive || self.work.running.len() >= limits::CALL_DEPTH || !self.spend(8) {
             return self.unknown();
         }
-        let is_too_long = function.span.len() > limits::CONDITION_FUNCTION_BYTES
-            && function.role != Role::Constructor
-            && self.cuts_short();
+        if duty == Duty::Value
+            && (function.span.len() > limits::CONDITION_FUNCTION_BYTES && self.cuts_short()
+                || self.has_glanced_enough())
+        {
+            let callee = [closure.scope.this.clone().unwrap_or_default(), Value::Function(closure.clone())];
+            let (result, frame) =
+                (self.left_out(&[&callee[..], &call.values()].concat()), self.quiet_frame(closure.scope.clone()));
+            return self.typed(result, function.returns.as_ref().map(|ty| Declared { ty, frame }));
+        }
         let calls = match closure.scope.parent.map(|parent| &self.heap.frames[parent]) {
             Some(parent) if parent.duty == duty => parent.calls.clone(),
             _ if duty == Duty::Value => Rc::default(),
             _ => self.here().calls.iter().copied().chain([call.span]).collect(),
         };
         let frame = self.new_frame(closure.scope.clone(), duty, calls);
-        let result = if is_too_long || self.program.body(function).is_abstract {
+        let result = if self.program.body(function).is_abstract {
             let on = closure.scope.this.clone().unwrap_or(Value::External(function.name.clone(), false));
             self.unmodelled(&on, call)
         } else {
@@ -86,13 +96,28 @@ impl<'p> Machine<'p> {
         }
         let inherited = closure.scope.parent.map_or(Duty::Value, |parent| self.heap.frames[parent].duty);
         let is_followed = |m: &Self| {
-            let carries = |value: &Value<'p>| {
-                m.holds_transaction(&m.peek(value)) || !matches!(own, Duty::Lead(_)) && m.spells_brace(value)
-            };
+            let carries =
+                |value: &Value<'p>| m.holds_transaction(&m.peek(value)) || m.wants_single_keys && m.spells_brace(value);
             call.values().iter().any(carries) || !call.may_wait && m.connection_is_in_transaction()
         };
         match (inherited, own) {
-            (Duty::Value, Duty::Record | Duty::Follow | Duty::Lead(_)) if is_followed(self) => Duty::Follow,
+            // A shell function that hands on all of its words stands for the client.
+            (Duty::Value, Duty::Record)
+                if self.tables().standard.is_scripting
+                    && self.code_at(closure.function.span).is_some_and(|code| code.contains("$@")) =>
+            {
+                Duty::Record
+            }
+            // A function that another one returned has no name to find its callers by.
+            (Duty::Value, Duty::Record)
+                if closure.scope.parent.is_some()
+                    && self.work.script.is_none()
+                    && self.here().calls.len() < 2
+                    && self.matters(closure.function.span) =>
+            {
+                Duty::Record
+            }
+            (Duty::Value, Duty::Record | Duty::Follow) if is_followed(self) => Duty::Follow,
             _ => inherited,
         }
     }
@@ -216,7 +241,11 @@ impl<'p> Machine<'p> {
     pub(in crate::analysis) fn run_uncalled_closures(&mut self) {
         let mut seen: Vec<Span> = Vec::new();
         for (closure, moment) in std::mem::take(&mut self.here_mut().closures) {
-            if !closure.has_run.get() && !seen.contains(&closure.function.span) && self.spend(seen.len()) {
+            if !closure.has_run.get()
+                && self.matters(closure.function.span)
+                && !seen.contains(&closure.function.span)
+                && self.spend(seen.len())
+            {
                 seen.push(closure.function.span);
                 let moment = crate::analysis::value::Moment { time: self.now.time, ..moment };
                 self.at_moment(moment, |m| m.call_with_holes(&closure));

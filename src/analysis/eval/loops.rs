@@ -3,7 +3,7 @@
 use super::Task;
 use super::statements::Flow;
 use crate::analysis::limits;
-use crate::analysis::machine::Machine;
+use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Item, Turn, Value};
 use crate::base::Name;
 use crate::ir::{Expr, ExprKind, Stmt, Target};
@@ -13,7 +13,12 @@ use crate::model::Sort;
 impl<'p> Machine<'p> {
     pub(super) fn for_each(&mut self, target: &'p Target, values: &'p Expr, body: &'p [Stmt]) -> Flow {
         let values = self.evaluate(values).at(values.span);
-        for item in self.items_to_visit(&values) {
+        let items = if self.can_wait(&values.value, body) {
+            vec![self.waiting_run(values)]
+        } else {
+            self.patiently(limits::COMMAND_STEPS / 4, |m| m.items_to_visit(&values))
+        };
+        for item in items {
             let flow = self.on_item(&item, |m| {
                 if let Some(turn) = item.turns.last() {
                     m.carry_variables(body, turn.over);
@@ -30,9 +35,53 @@ impl<'p> Machine<'p> {
         Flow::Next
     }
 
-    pub(super) fn while_loop(&mut self, condition: &'p Expr, body: &'p [Stmt]) {
+    /// Whether the collection is costly to work out, and the body sends nothing.
+    fn can_wait(&mut self, values: &Value<'p>, body: &[Stmt]) -> bool {
+        if self.here().duty == Duty::Value
+            || !matches!(self.peek(values), Value::Lazy(_))
+            || Stmt::extent(body).is_some_and(|span| self.matters(span))
+        {
+            return false;
+        }
+        self.glancing(|m| m.force(values));
+        matches!(self.peek(values), Value::Lazy(_))
+    }
+
+    fn waiting_run(&mut self, values: Item<'p>) -> Item<'p> {
         let turn = self.new_turn();
-        let over = turn.over;
+        Item { value: self.later(Task::Element(values.clone(), turn.over)), turns: vec![turn], ..values }
+    }
+
+    /// The element of a loop that was run before its collection was known.
+    pub(super) fn late_element(&mut self, values: &Item<'p>, over: u32) -> Value<'p> {
+        let items = self.elements(values);
+        let are_runs =
+            items.iter().all(|item| !item.turns.is_empty() && item.turns.iter().all(|turn| turn.group.is_none()));
+        if !are_runs {
+            return self.unknown();
+        }
+        self.known
+            .late_loops
+            .entry(over)
+            .or_default()
+            .extend(items.iter().flat_map(|item| &item.turns).map(|turn| turn.over));
+        self.one_of(over, items.into_iter().take(limits::VARIANTS).map(|item| item.value).collect())
+            .unwrap_or_else(|| self.unknown())
+    }
+
+    /// Whether a hole or unknown changes from one value of the run to the next.
+    pub(in crate::analysis) fn varies_in(&self, id: u32, run: &Item<'p>) -> bool {
+        let loops = run
+            .turns
+            .iter()
+            .flat_map(|turn| self.known.late_loops.get(&turn.over).into_iter().flatten().chain([&turn.over]));
+        self.gap(id).is_some_and(|gap| loops.into_iter().any(|over| gap.varies_over.contains(over)))
+    }
+
+    pub(super) fn while_loop(&mut self, condition: &'p Expr, body: &'p [Stmt]) {
+        // Named by its place, so that two calls of one function build equal text.
+        let over = self.intern((condition.span, self.now.turns.iter().map(|turn| turn.over).collect::<Vec<_>>()));
+        let turn = Turn { over, ..self.new_turn() };
         self.on_item(&Item { turns: vec![turn], ..Item::default() }, |m| {
             m.carry_variables(body, over);
             // Only for its effects: what is false on the first turn may be true on a later one.
@@ -49,7 +98,8 @@ impl<'p> Machine<'p> {
     /// The elements, or the first few and a run for the rest where unrolling would cost too much.
     pub(in crate::analysis) fn items_to_visit(&mut self, values: &Item<'p>) -> Vec<Item<'p>> {
         let mut items = self.elements(values);
-        let room = if self.work.steps > limits::STEPS / 8 { 2 } else { limits::UNROLLED_ITEMS };
+        let room =
+            if self.work.steps > limits::STEPS / 8 || self.has_glanced_enough() { 2 } else { limits::UNROLLED_ITEMS };
         if items.len() > room {
             items.truncate(room);
             let rest = self.unknown();

@@ -13,6 +13,7 @@ mod loops;
 mod names;
 mod objects;
 mod operators;
+mod relevance;
 mod state;
 mod statements;
 mod terms;
@@ -20,5 +21,5 @@ mod types;
 
 pub(super) use choices::Choice;
 pub(super) use conditions::Truth;
-pub(super) use lazy::{Task, Thunk};
-pub(super) use terms::Gap;
+pub(super) use lazy::{Filled, Task, Thunk};
+pub(super) use terms::{Gap, Origin};

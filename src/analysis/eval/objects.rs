@@ -8,7 +8,7 @@ use crate::analysis::limits;
 use crate::analysis::machine::{Machine, push};
 use crate::analysis::value::{ClassRef, Closure, Declared, Invocation, Object, Term, Value, Variable};
 use crate::base::{Name, Span, has_word, last_segment};
-use crate::ir::Role;
+use crate::ir::{Expr, ExprKind, Field, Role};
 use crate::keys::Source;
 
 /// The field in which an enum constant keeps its name.
@@ -46,6 +46,16 @@ impl<'p> Machine<'p> {
             && wanted.is(class)
         {
             calls.push(call.clone());
+        }
+        let is_text =
+            |base: &crate::ir::Type| self.tables().standard.sort(&base.name) == Some(crate::model::Sort::Text);
+        if call.items.len() == 1
+            && !class.class.is_enum
+            && !class.class.overloads
+            && class.class.bases.iter().any(is_text)
+        {
+            let makes_its_own = class.class.methods.iter().any(|method| method.name.starts_with("__new"));
+            return if makes_its_own { self.unknown() } else { call.value(0) };
         }
         let term = self.fresh(&class.class.name, Source::Input);
         let object = self.new_object(class, term, true);
@@ -159,9 +169,16 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn assign_attribute(&mut self, owner: &Value<'p>, name: &Name, value: Value<'p>) {
-        self.note_assignment(name, &value);
+        let is_own = match (self.peek(owner), &self.here().scope.this) {
+            (Value::Object(object), Some(Value::Object(this))) => object == *this,
+            (other, _) => !matches!(self.task_of(&other), Some(Task::Call(_) | Task::Input(..) | Task::Element(..))),
+        };
+        if is_own {
+            self.note_assignment(name, &value);
+        }
         let is_local = matches!(self.task_of(owner), Some(Task::Call(call)) if call.looks_like_construction())
-            || matches!(self.task_of(owner), Some(Task::Input(..)));
+            || matches!(self.task_of(owner), Some(Task::Input(..)))
+            || self.work.value_depth > 0 && !self.work.is_glancing;
         match if is_local { self.force(owner) } else { self.peek(owner) } {
             Value::Object(object) => {
                 let class = self.heap.objects[object].class.clone();
@@ -170,6 +187,10 @@ impl<'p> Machine<'p> {
                     .filter(|(_, field)| field.is_static && class.class.members_in_scope)
                 {
                     Some((owner, _)) => self.assign_attribute(&Value::Class(owner), name, value),
+                    // The function that is run for its writes reads each field as every other does.
+                    None if self.work.assigned.is_some()
+                        && !self.heap.objects[object].is_exact
+                        && !self.is_constructing() => {}
                     None => self.write_field(object, name, value),
                 }
             }
@@ -278,6 +299,7 @@ impl<'p> Machine<'p> {
         if let Some(value) = self.heap.objects[object].settled.get(name) {
             return value.clone();
         }
+
         self.timelessly(|m| {
             let (this, class) = (Value::Object(object), m.heap.objects[object].class.clone());
             let declared = m.field_named(&class, name).filter(|(_, field)| field.is_static);
@@ -285,10 +307,7 @@ impl<'p> Machine<'p> {
                 return m.static_field(member);
             }
             m.construct_unseen(object);
-            let initial = m
-                .written_field(&this, name)
-                .or_else(|| declared.map(|member| m.static_field(&member)))
-                .unwrap_or_default();
+            let initial = m.written_field(&this, name).or_else(|| m.class_default(&declared?)).unwrap_or_default();
             m.heap.objects[object].settled.insert(name.clone(), initial.clone());
             let mut value = m.with_member_writes(&this, &class, name, initial);
             if !class.class.members_in_scope && !m.heap.objects[object].is_exact {
@@ -297,6 +316,15 @@ impl<'p> Machine<'p> {
             m.heap.objects[object].settled.insert(name.clone(), value.clone());
             value
         })
+    }
+
+    /// Nothing for a column of an ORM or the like, which stands for a value that each object has for itself.
+    fn class_default(&mut self, member: &super::classes::Member<'p, Field>) -> Option<Value<'p>> {
+        let value = self.static_field(member);
+        let is_call = matches!(member.1.value, Some(Expr { kind: ExprKind::Call(_), .. }));
+        let is_descriptor = is_call
+            && matches!(self.force(&value), Value::Term(term) if term.script.is_none() && term.hole.source == Source::Computed);
+        (!is_descriptor).then_some(value)
     }
 
     /// Where subclasses set a class attribute, the base's own value may never be used.

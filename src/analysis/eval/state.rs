@@ -1,18 +1,30 @@
 //! The state that other code left: what constructions pass, and what other functions write to a field or global.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::Task;
 use super::classes::methods_in;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
-use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Value};
-use crate::base::Name;
+use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Term, Value};
+use crate::base::{Name, has_word};
 use crate::ir::{Function, Module, ParamKind, Role, SiteKind};
-use crate::workspace::word_offsets;
+use crate::keys::Source;
 
 /// Other functions run later than any time that the evaluated code reads at, so their writes stay out of its sight.
 const ELSEWHERE: u32 = 1 << 30;
+
+/// A field or global, and the functions that may have changed it.
+#[derive(Clone)]
+pub(in crate::analysis) struct Writes<'p> {
+    owner: Value<'p>,
+    name: Name,
+    /// The term that stands for it where nothing is found.
+    own: Value<'p>,
+    pub(super) initial: Value<'p>,
+    functions: Vec<Rc<Closure<'p>>>,
+}
 
 impl<'p> Machine<'p> {
     /// Runs the constructor of an object that was not seen being made.
@@ -34,6 +46,7 @@ impl<'p> Machine<'p> {
         let mut call = Invocation::new(&constructor.name, constructor.span, []);
         for (index, param) in constructor.params.iter().enumerate().filter(|(_, param)| param.kind == ParamKind::One) {
             let term = self.part_of(&this, &param.name);
+            self.known.gaps[term.hole.id as usize].is_given = true;
             let own = self.in_frame(frame, |m| m.later(Task::Input(term, param)));
             let value = self.later(Task::Constructed(class.clone(), closure.clone(), index, own));
             call.keywords.push((param.name.clone(), value.at(constructor.span)));
@@ -128,7 +141,10 @@ impl<'p> Machine<'p> {
 
     fn elsewhere<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.work.state_depth += 1;
-        let result = self.timelessly(|m| m.at_moment(Moment { time: ELSEWHERE, ..Moment::default() }, work));
+        self.work.elsewhere_ends = self.work.steps + limits::WRITER_STEPS;
+        // Only what it stores is wanted, and that waits until it is needed.
+        let result =
+            self.timelessly(|m| m.at_moment(Moment { time: ELSEWHERE, ..Moment::default() }, |m| m.glancing(work)));
         self.work.state_depth -= 1;
         result
     }
@@ -146,14 +162,21 @@ impl<'p> Machine<'p> {
             return defined;
         }
         let Some(file) = self.program.workspace().get(module.top.span.file) else { return defined };
-        let is_declared_global =
-            word_offsets(&file.text, name).any(|at| file.line_up_to(at as u32).trim_start().starts_with("global "));
+        let is_declared_global = self
+            .survey
+            .offsets_of(module.top.span.file, name)
+            .iter()
+            .any(|at| file.line_up_to(*at as u32).trim_start().starts_with("global "));
         let is_empty = matches!(defined, Value::Null) || self.is_empty_collection(&defined);
         if !is_declared_global && !is_empty {
             return defined;
         }
-        let units = module.units().into_iter().filter(|unit| !std::ptr::eq(unit.function, &module.top));
-        let functions = units.map(|unit| self.closure_of(&unit, None)).collect();
+        let survey = self.survey;
+        let units = survey.units(module.top.span.file).iter().filter(|unit| !std::ptr::eq(unit.function, &module.top));
+        let functions = units
+            .filter(|unit| survey.has_word_in(unit.function.span, name))
+            .map(|unit| self.closure_of(unit, None))
+            .collect();
         self.with_writes(&Value::Module(module.top.span.file), functions, name, defined)
     }
 
@@ -167,10 +190,21 @@ impl<'p> Machine<'p> {
         let is_object = matches!(owner, Value::Object(_));
         let is_exact = matches!(owner, Value::Object(object) if self.heap.objects[*object].is_exact);
         let is_constant = !name.contains(char::is_lowercase) && !self.is_empty_collection(&initial);
+        // An empty name is a placeholder, like null.
+        let initial = if matches!(&initial, Value::Text(text) if text.len() == 0)
+            && !is_constant
+            && !has_word(name, &["prefix", "suffix", "namespace"])
+        {
+            Value::Null
+        } else {
+            initial
+        };
         if (is_exact || is_constant) && !matches!(initial, Value::Null) {
             return initial;
         }
-        let methods = methods_in(&self.ancestors(class), |method| !is_object || method.role != Role::Constructor);
+        let mut owners = self.ancestors(class);
+        owners.retain(|owner| self.survey.has_word_in(owner.class.span, name));
+        let methods = methods_in(&owners, |method| !is_object || method.role != Role::Constructor);
         let this = |method: &Function| {
             Some(owner.clone())
                 .filter(|_| is_object == matches!(method.role, Role::Method | Role::Property | Role::Constructor))
@@ -200,7 +234,7 @@ impl<'p> Machine<'p> {
         let own: Value<'p> = self.part_of(owner, name).into();
         let mentioning: Vec<_> =
             functions.into_iter().filter(|closure| self.mentions(closure.function, name)).collect();
-        let root = self.chain[0].function;
+
         let has_site = |closure: &&Rc<Closure<'p>>, kind| {
             self.program.sites(closure.function).iter().any(|site| site.kind == kind && site.name == *name)
         };
@@ -224,11 +258,25 @@ impl<'p> Machine<'p> {
             Value::Map(_) if self.is_empty_collection(&initial) => {
                 return crate::analysis::value::Term { sort: crate::model::Sort::Map, ..self.as_term(&own) }.into();
             }
-            Value::List(_) => return self.with_additions(&users, initial, own),
+            Value::List(_) if users.is_empty() => return self.with_additions(&[], initial, own),
+            Value::List(_) => {}
+            _ if writers.is_empty() => return if is_unset { own } else { initial },
+            _ => {}
+        }
+        let functions = if let Value::List(_) = initial { users } else { writers };
+        self.later(Task::Writes(Writes { own, name: name.clone(), owner: owner.clone(), initial, functions }))
+    }
+
+    pub(super) fn run_writers(&mut self, writes: &Writes<'p>) -> Value<'p> {
+        let Writes { own, name, owner, initial, functions: writers } = writes.clone();
+        let (root, is_unset) = (self.chain[0].function, matches!(initial, Value::Null));
+        match initial {
+            _ if self.cuts_short() => return self.left_out(&[own]),
+            Value::List(_) => return self.with_additions(&writers, initial, own),
             _ if self.work.state_depth >= limits::STATE_DEPTH => return if is_unset { own } else { initial },
             _ => {}
         }
-        let outer = self.work.assigned.replace((name.clone(), Vec::new()));
+        let outer = self.work.assigned.replace((name, Vec::new()));
         // What the evaluated function itself writes comes later than this state, unless it is all there is.
         for writer in
             writers.iter().filter(|writer| is_unset || !std::ptr::eq(writer.function, root)).take(limits::VARIANTS)
@@ -236,13 +284,51 @@ impl<'p> Machine<'p> {
             self.elsewhere(|m| m.run_with_holes(writer, Duty::Value));
         }
         let (_, written) = std::mem::replace(&mut self.work.assigned, outer).unwrap_or_default();
+        // A write that builds the same text from other inputs, as a rename does, adds nothing.
+        let shapes = self.shapes_of(&initial);
+        let written: Vec<_> = written
+            .into_iter()
+            .filter(|value| {
+                !shapes.as_ref().is_some_and(|all| self.shapes_of(value).is_some_and(|own| own.is_subset(all)))
+            })
+            .collect();
+        let written: Vec<_> = written.into_iter().map(|value| self.held_by(value, &own)).collect();
         let values = std::iter::once(initial)
             .chain(written)
             .filter(|value| !matches!(value, Value::Null))
             .take(limits::VARIANTS)
             .collect();
-        let identity = self.identity(owner);
+        let identity = self.identity(&owner);
         self.one_of((identity, "writer"), values).unwrap_or(own)
+    }
+
+    /// What a writer stored, for one of many objects: each of them was given its own inputs.
+    fn held_by(&mut self, value: Value<'p>, own: &Value<'p>) -> Value<'p> {
+        let varies = |m: &Self, term: &Term<'p>| m.gap(term.hole.id).is_some_and(|gap| !gap.varies_over.is_empty());
+        if !matches!(own, Value::Term(term) if varies(self, term)) {
+            return value;
+        }
+        let for_it = |m: &mut Self, term: Term<'p>| match term.hole.source {
+            source if source == Source::Setting || varies(m, &term) => term,
+            source => Term {
+                hole: m.derive("held", &term.hole.name, source, &[term.clone().into(), own.clone()]).hole,
+                ..term
+            },
+        };
+        self.each_way(&value, |m, value| match value {
+            Value::Text(text) => Value::Text(m.with_holes(&text, for_it)),
+            Value::Term(term) => for_it(m, (*term).clone()).into(),
+            other => other,
+        })
+    }
+
+    fn shapes_of(&mut self, value: &Value<'p>) -> Option<BTreeSet<Vec<Option<u8>>>> {
+        let shape = |(_, value): (_, Value<'p>)| match value {
+            Value::Text(text) => Some(text.skeleton()),
+            Value::Term(term) => Some(term.text(None).skeleton()),
+            _ => None,
+        };
+        self.present_alternatives(value).into_iter().map(shape).collect()
     }
 
     /// An initialiser is evaluated to see whether it is a collection, which takes no search.
@@ -276,6 +362,6 @@ impl<'p> Machine<'p> {
         let is_setter = function.span.len() == 0
             && function.role == Role::Method
             && function.params.iter().any(|param| param.name == name);
-        is_setter || word_offsets(self.program.workspace().text(function.span), name).next().is_some()
+        is_setter || self.survey.has_word_in(function.span, name)
     }
 }

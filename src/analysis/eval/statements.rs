@@ -1,6 +1,7 @@
 //! Statements. Both arms of a branch run, one after the other, each under its assumption.
 
 use super::{Task, Truth};
+use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Invocation, Item, Value};
 use crate::base::{Name, Span};
@@ -16,11 +17,22 @@ pub(in crate::analysis) enum Flow {
     Next,
 }
 
+fn is_inherited_call(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Call(call) if matches!(&call.callee.kind, ExprKind::Attr(owner, _) if matches!(owner.kind, ExprKind::Super)))
+}
+
+fn has_operands(expr: &Expr) -> bool {
+    !matches!(&expr.kind, ExprKind::Call(call) if call.args.is_empty())
+}
+
 impl<'p> Machine<'p> {
     /// Leaves on the path the conditions under which the block did not end early.
     pub(in crate::analysis) fn execute(&mut self, block: &'p [Stmt]) -> Flow {
         self.work.nesting += 1;
-        let flow = block.iter().map(|statement| self.step(statement)).find(|flow| *flow != Flow::Next);
+        let flow = block
+            .iter()
+            .map(|statement| self.patiently(limits::STATEMENT_STEPS, |m| m.step(statement)))
+            .find(|flow| *flow != Flow::Next);
         self.work.nesting -= 1;
         flow.unwrap_or(Flow::Next)
     }
@@ -30,12 +42,31 @@ impl<'p> Machine<'p> {
             let unknown = self.unknown();
             return self.leave_with(unknown);
         }
+        if self.work.state_depth > 0 && self.work.running.len() == 1 && self.work.steps < self.work.elsewhere_ends {
+            self.renew_glance();
+        }
+        if self.work.steps > self.work.glance_ends + limits::CONDITION_STEPS && self.cuts_short() {
+            let rest = self.unknown();
+            return self.leave_with(rest);
+        }
         match statement {
             Stmt::Expr(expr) => {
                 let value = self.evaluate(expr);
-                if self.changes_own_object(expr) {
+                if self.is_constructing() && is_inherited_call(expr) {
                     self.force(&value);
+                } else if self.changes_own_object(expr) {
+                    self.glancing(|m| m.force(&value));
                 }
+            }
+            // A global is worked out with the care that its reader needs.
+            Stmt::Assign(target, expr @ Expr { kind: ExprKind::Op(..) | ExprKind::Call(_), .. })
+                if has_operands(expr)
+                    && self.here().is_top
+                    && self.here().duty == Duty::Value
+                    && self.here().variables.is_empty() =>
+            {
+                let value = self.later(Task::Evaluate(expr));
+                self.assign(target, value, expr.span);
             }
             Stmt::Assign(target, expr) => {
                 let value = self.evaluate(expr);
@@ -74,6 +105,11 @@ impl<'p> Machine<'p> {
 
     fn branch(&mut self, condition: &'p Expr, yes: &'p [Stmt], no: &'p [Stmt]) -> Flow {
         let test = self.test(condition);
+        if let Truth::Open(id, _) = test
+            && self.compares_slots(condition.span)
+        {
+            self.known.gaps[id as usize].is_slot = true;
+        }
         let (condition, way) = match test {
             Truth::Known(way) => {
                 self.narrow_tested_variable(condition, way);
@@ -122,7 +158,10 @@ impl<'p> Machine<'p> {
         value.is_some_and(|value| match self.peek(&value) {
             Value::Object(object) => self.heap.objects[object].is_exact || self.is_constructing(),
             Value::Handle(_) => true,
-            _ => matches!(self.task_of(&value), Some(Task::Call(call)) if call.looks_like_construction()),
+            _ => {
+                matches!(self.task_of(&value), Some(Task::Call(call)) if call.looks_like_construction())
+                    && !matches!(self.force(&value), Value::Lazy(_))
+            }
         })
     }
 

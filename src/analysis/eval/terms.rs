@@ -21,7 +21,10 @@ pub(in crate::analysis) struct Gap {
     pub(in crate::analysis) depends_on_caller: bool,
     /// The loops in which it changes.
     pub(in crate::analysis) varies_over: Vec<u32>,
+    /// A slot, or a condition that compares slots.
     pub(in crate::analysis) is_slot: bool,
+    /// Whether it was passed to the constructor of an object that a caller may make.
+    pub(in crate::analysis) is_given: bool,
     /// Whether it was passed where one key or a collection of them may be.
     pub(in crate::analysis) may_be_many: bool,
     /// Whether the code looks for a brace in it, and so copes with one.
@@ -29,8 +32,8 @@ pub(in crate::analysis) struct Gap {
 }
 
 /// What a term takes over from the values that it is made from.
-#[derive(Default)]
-struct Origin {
+#[derive(Clone, Default)]
+pub(in crate::analysis) struct Origin {
     identity: u64,
     shape: u64,
     gap: Gap,
@@ -86,7 +89,8 @@ impl<'p> Machine<'p> {
         for input in inputs {
             let input = self.force(input);
             term.script = term.script.or(self.script_file(&input));
-            term.is_unknown |= source.may_hold_braces() && matches!(&input, Value::Term(from) if from.is_unknown);
+            term.is_unknown |= source.may_hold_braces()
+                && (matches!(&input, Value::Term(from) if from.is_unknown) || self.is_slot(&input));
         }
         term
     }
@@ -139,6 +143,11 @@ impl<'p> Machine<'p> {
         self.derive(operation, named.as_deref().unwrap_or("n"), Source::Number, inputs)
     }
 
+    /// Text that is looked up by a slot was most likely chosen to hash to it, so it is unknown.
+    pub(in crate::analysis) fn is_slot(&self, value: &Value<'p>) -> bool {
+        matches!(value, Value::Term(term) if self.gap(term.hole.id).is_some_and(|gap| gap.is_slot))
+    }
+
     /// The slot of a key.
     pub(in crate::analysis) fn slot_of(&mut self, inputs: &[Value<'p>]) -> Value<'p> {
         let term = self.derive("slot", "slot", Source::Number, inputs);
@@ -165,6 +174,9 @@ impl<'p> Machine<'p> {
 
     fn absorb(&mut self, value: &Value<'p>, origin: &mut Origin, depth: usize) {
         let own = match self.force(value) {
+            Value::Choice(choice) | Value::List(choice) | Value::Map(choice) if self.cuts_short() => {
+                hash(("arena", choice))
+            }
             Value::Null => hash("null"),
             Value::Bool(value) => hash(("bool", value)),
             Value::Int(value) => hash(("int", value)),
@@ -183,10 +195,12 @@ impl<'p> Machine<'p> {
             Value::Buffer(buffer) if depth < DEEPEST_COMPARISON => {
                 return self.absorb(&self.heap.buffers[buffer].value.clone(), origin, depth + 1);
             }
-            choice @ Value::Choice(_) if depth <= DEEPEST_COMPARISON => {
-                let alternatives = self.alternatives(&choice);
-                alternatives.iter().for_each(|(_, value)| self.absorb(value, origin, depth + 1));
-                hash(alternatives.iter().map(|(guard, _)| guard).collect::<Vec<_>>())
+            Value::Choice(choice) if depth <= DEEPEST_COMPARISON => {
+                let own = self.origin_of_choice(choice);
+                origin.take_over(&own.gap);
+                (origin.identity, origin.shape) =
+                    (hash((origin.identity, own.identity)), hash((origin.shape, own.shape)));
+                return;
             }
             Value::List(index)
             | Value::Map(index)
@@ -201,6 +215,30 @@ impl<'p> Machine<'p> {
             Value::Partial(partial) => hash(partial.0),
         };
         (origin.identity, origin.shape) = (hash((origin.identity, own)), hash((origin.shape, own)));
+    }
+
+    /// Remembered, since choices share their arms and would be walked once for each way to them.
+    fn origin_of_choice(&mut self, choice: usize) -> Origin {
+        if let Some(known) = self.known.origins.get(&choice) {
+            return known.clone();
+        }
+        let mut origin = Origin { identity: hash(("choice", choice)), ..Origin::default() };
+        self.known.origins.insert(choice, origin.clone());
+        let (super::Choice { condition, yes, no }, was_cut_short) =
+            (self.heap.choices[choice].clone(), std::mem::take(&mut self.work.cut_short));
+        origin.identity = hash(condition);
+        self.work.value_depth += 1;
+        if self.spend(1) {
+            self.at_moment(Default::default(), |m| [yes, no].iter().for_each(|arm| m.absorb(arm, &mut origin, 1)));
+        }
+        self.work.value_depth -= 1;
+        if self.work.cut_short {
+            self.known.origins.remove(&choice)
+        } else {
+            self.known.origins.insert(choice, origin.clone())
+        };
+        self.work.cut_short |= was_cut_short;
+        origin
     }
 
     fn absorb_text(&mut self, text: &Template, origin: &mut Origin) {
@@ -218,11 +256,16 @@ impl<'p> Machine<'p> {
     }
 
     fn absorb_gap(&self, id: u32, origin: &mut Origin) {
-        let Some(gap) = self.gap(id) else { return };
-        origin.gap.depends_on_caller |= gap.depends_on_caller;
-        origin.gap.varies_over.extend(&gap.varies_over);
-        origin.gap.varies_over.sort_unstable();
-        origin.gap.varies_over.dedup();
+        self.gap(id).into_iter().for_each(|gap| origin.take_over(gap));
+    }
+}
+
+impl Origin {
+    fn take_over(&mut self, gap: &Gap) {
+        self.gap.depends_on_caller |= gap.depends_on_caller;
+        self.gap.varies_over.extend(&gap.varies_over);
+        self.gap.varies_over.sort_unstable();
+        self.gap.varies_over.dedup();
     }
 }
 

@@ -300,6 +300,9 @@ impl<'p> Machine<'p> {
     }
 
     fn mutate(&mut self, builtin: Builtin, receiver: Value<'p>, call: &Invocation<'p>) -> Option<Value<'p>> {
+        if matches!(receiver, Value::List(_)) {
+            self.fill(&receiver);
+        }
         match (builtin, &receiver, &call.items[1..]) {
             (Builtin::Append, Value::Buffer(buffer), [piece]) => self.append_text(*buffer, piece.clone()),
             (Builtin::Insert, Value::Buffer(buffer), [at, piece]) => self.insert_text(*buffer, &at.value, piece),

@@ -103,6 +103,7 @@ impl<'p> Machine<'p> {
 
     fn plain_elements(&mut self, value: Value<'p>, span: Span) -> Vec<Item<'p>> {
         match &value {
+            _ if !self.fill(&value) => vec![self.each_of(&value, span)],
             Value::Null => Vec::new(),
             Value::List(list) => {
                 let List { items, group, .. } = &self.heap.lists[*list];
@@ -181,9 +182,7 @@ impl<'p> Machine<'p> {
             return run.value.clone();
         }
         let pick = |m: &mut Self, term: Term<'p>| {
-            let varies = m
-                .gap(term.hole.id)
-                .is_some_and(|gap| run.turns.iter().any(|turn| gap.varies_over.contains(&turn.over)));
+            let varies = m.varies_in(term.hole.id, run);
             let hole = if varies {
                 m.derive("picked", &term.hole.name, term.hole.source, &[term.clone().into(), key.clone()]).hole
             } else {
@@ -204,6 +203,12 @@ impl<'p> Machine<'p> {
 
     pub(in crate::analysis) fn index(&mut self, whole: &Value<'p>, index: &Value<'p>, span: Span) -> Value<'p> {
         self.each_way(whole, |m, whole| match &whole {
+            Value::List(_)
+                if let slot = m.force(index)
+                    && m.is_slot(&slot) =>
+            {
+                m.derive("by slot", "?", Source::Computed, &[slot]).into()
+            }
             Value::List(_) => m.each_way(index, |m, index| m.list_item(&whole, &index)),
             Value::Map(map) => m.lookup(*map, index, None),
             Value::External(path, _)
@@ -233,8 +238,11 @@ impl<'p> Machine<'p> {
             other => self.constant_text(&other).unwrap_or_else(|| "i".to_owned()),
         };
         let source = self.part_of(whole, &Name::default()).hole.source;
-        let name =
-            if source == Source::Setting && label.len() > 1 { label } else { format!("{}[{label}]", owner.hole.name) };
+        let name = if source == Source::Setting && self.constant_text(index).is_some() {
+            label
+        } else {
+            format!("{}[{label}]", owner.hole.name)
+        };
         let term = self.derive("index", &name, source, &[whole.clone(), index.clone()]);
         self.typed(term.into(), Self::inner_type(&owner, true))
     }
@@ -255,6 +263,11 @@ impl<'p> Machine<'p> {
                 return self.nth_present(&items, at - fixed, MOST_PICKED);
             }
         }
+        // Any of a script's keys stands for the rest, but its arguments are of all kinds.
+        let is_keys = |keys: &Value<'p>| matches!((keys, list), (Value::List(a), Value::List(b)) if a == b);
+        if items.len() > 1 && self.work.script.as_ref().is_some_and(|run| !is_keys(&run.keys)) {
+            return self.unknown();
+        }
         let picked = items
             .iter()
             .take(MOST_PICKED)
@@ -266,7 +279,7 @@ impl<'p> Machine<'p> {
             && picked.len() > 1
             && self.work.script.is_none();
         if varies && picked.iter().any(|value| matches!(self.force(value), Value::Text(_) | Value::Term(_)))
-            || items.len() > MOST_PICKED
+            || items.len() > MOST_PICKED && self.work.script.is_none()
         {
             picked = vec![self.computed("item", Source::Computed, &[list.clone(), index.clone()])];
         }

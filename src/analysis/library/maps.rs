@@ -48,6 +48,7 @@ impl<'p> Machine<'p> {
         let mut all = Vec::new();
         for (guard, value) in self.present_alternatives(&whole.value) {
             let outer = Item { guard: [&whole.guard[..], &guard].concat(), ..whole.with(Value::Null) };
+            self.fill(&value);
             let entries: Vec<_> = match &value {
                 Value::Null => Vec::new(),
                 Value::Map(map) => self.heap.maps[*map]

@@ -144,8 +144,10 @@ impl<'p> Machine<'p> {
         let earlier_turns =
             (!run.turns.is_empty()).then(|| self.joined_run(&Value::Text(Template::default()).at(piece.span), &run));
         let operands = [old.value.clone().at(piece.span), earlier_turns.map_or(piece.clone(), |text| piece.with(text))];
-        let longer = self.concatenated(&operands, Syntax::Operand);
-        self.set_buffer(buffer, longer);
+        let moment = if run.turns.is_empty() { self.now.clone() } else { old.born.clone() };
+        let longer = self.at_moment(moment.clone(), |m| m.concatenated(&operands, Syntax::Operand));
+        // Whichever turns add to it, the loop adds some text.
+        self.at_moment(moment, |m| m.set_buffer(buffer, longer));
     }
 
     pub(super) fn set_buffer(&mut self, buffer: usize, text: Value<'p>) {
@@ -153,7 +155,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The text with each hole changed.
-    pub(super) fn with_holes(
+    pub(in crate::analysis) fn with_holes(
         &mut self,
         text: &Template,
         mut change: impl FnMut(&mut Self, Term<'p>) -> Term<'p>,

@@ -27,7 +27,11 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn send_one_key(&mut self, handle: usize, name: &str, keys: &Selectors, call: &Invocation<'p>) {
-        if self.is_heard(handle) {
+        if self.is_heard(handle)
+            && (self.wants_single_keys
+                || self.is_in_session(&Value::Handle(handle))
+                || self.model.server.refuses.has(name))
+        {
             let mut keys = self.select(keys, Part::Key, handle, call).items;
             keys.truncate(if keys.iter().all(|key| !key.guard.is_empty()) { keys.len() } else { 1 });
             let route = self.route(handle, None);

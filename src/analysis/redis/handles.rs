@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::analysis::machine::{Machine, push};
 use crate::analysis::value::{Declared, Invocation, Item, Moment, Term, Value};
 use crate::base::{Language, Name, Span};
+use crate::ir::Function;
 use crate::keys::Source;
 use crate::model::{Action, Client, ClientKind, Tables, TypeRow, Words};
 use crate::operation::{Evidence, Kind, Mode};
@@ -20,6 +21,8 @@ pub(in crate::analysis) struct Handle<'p> {
     /// What a configuration says that it is for.
     pub(super) mark: Option<ClientKind>,
     pub(super) session: usize,
+    /// A subclass's method that may change every key.
+    pub(super) rewriter: Option<Name>,
     pub(super) carried: Vec<(Part, Item<'p>)>,
     pub(super) born: Moment<'p>,
 }
@@ -68,6 +71,7 @@ impl<'p> Machine<'p> {
                 clients,
                 evidence,
                 mark: None,
+                rewriter: None,
                 session,
                 carried: Vec::new(),
                 born,
@@ -128,8 +132,10 @@ impl<'p> Machine<'p> {
 
     /// A constructor, a factory function or a static method.
     pub(in crate::analysis) fn call_library(&mut self, path: &str, call: &Invocation<'p>) -> Option<Value<'p>> {
-        let own = self.type_row(path);
-        let row = own.or_else(|| self.type_row(path.rsplit_once('.')?.0))?;
+        // A class's method may share its name with a function of the library.
+        let owner = path.rsplit_once('.').and_then(|(owner, _)| self.type_row(owner));
+        let own = self.type_row(path).filter(|_| owner.is_none() || call.name.starts_with(char::is_uppercase));
+        let row = own.or(owner)?;
         let term = self.fresh(&call.name, Source::Input);
         let handle = self.handle_of_row(row, &term);
         self.heap.handles[handle].may_be_null = false;
@@ -140,8 +146,12 @@ impl<'p> Machine<'p> {
                 self.call_handle(handle, &Invocation { name: crate::base::last_segment(path).into(), ..call.clone() })
             }
         };
-        let is_client =
-            |made: usize| self.tables().api(self.heap.handles[made].api).is_some_and(|api| api.one_key.is_some());
+        let tables = self.tables();
+        let sends = |api: &str| tables.api(api).is_some_and(|api| api.one_key.is_some());
+        let lends_one = |api: &str| {
+            tables.api(api).is_some_and(|api| api.methods.values().any(|row| row.returns.as_deref().is_some_and(sends)))
+        };
+        let is_client = |made: usize| sends(self.heap.handles[made].api) || lends_one(self.heap.handles[made].api);
         if let Value::Handle(made) = made
             && is_client(made)
             && row.does.is_none()
@@ -156,12 +166,29 @@ impl<'p> Machine<'p> {
     /// The client that a class of the project is, by extending one.
     pub(in crate::analysis) fn inherited_handle(&mut self, object: usize) -> Option<usize> {
         let (class, term) = (self.heap.objects[object].class.clone(), self.heap.objects[object].term.clone());
-        self.lineage(&class).iter().find_map(|base| match base {
+        let handle = self.lineage(&class).iter().find_map(|base| match base {
             Value::External(path, _) if let Some(Value::Handle(handle)) = self.handle_of_type(path, &term) => {
                 Some(handle)
             }
+            Value::Handle(handle) => Some(*handle),
             _ => None,
-        })
+        })?;
+        // Every command goes through the raw method, so an override that does not hand its words on may change the keys.
+        let (raw, workspace) = (&self.tables_of(handle).raw, self.program.workspace());
+        let rewrites = |method: &&Function| {
+            raw.contains(method.name.as_str())
+                && !method.params.iter().any(|rest| {
+                    workspace.text(method.span).contains(&format!("*{}, **", rest.name))
+                        && workspace.text(method.span).matches(&format!("*{}", rest.name)).count() > 1
+                })
+        };
+        let owners = self.ancestors(&class);
+        self.heap.handles[handle].rewriter = owners
+            .iter()
+            .filter(|owner| !owner.class.overloads)
+            .find_map(|owner| owner.class.methods.iter().find(rewrites))
+            .map(|method| method.name.clone());
+        Some(handle)
     }
 
     pub(in crate::analysis) fn handle_knows(&self, handle: usize, method: &str) -> bool {

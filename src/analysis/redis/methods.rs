@@ -1,6 +1,7 @@
 //! Calling a handle's method: finding its row, and doing what the row says.
 
 use super::handles::Part;
+use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Invocation, Term, Value};
 use crate::base::has_word;
@@ -10,6 +11,12 @@ use crate::operation::{Kind, Mode};
 
 impl<'p> Machine<'p> {
     pub(in crate::analysis) fn call_handle(&mut self, handle: usize, call: &Invocation<'p>) -> Value<'p> {
+        let is_notable = self.tables_of(handle).notable.contains(call.name.as_str()) || call.name == Method::CALL;
+        let steps = if is_notable { limits::COMMAND_STEPS } else { limits::STATEMENT_STEPS * 2 };
+        self.patiently(steps, |m| m.run_method(handle, call))
+    }
+
+    fn run_method(&mut self, handle: usize, call: &Invocation<'p>) -> Value<'p> {
         let (tables, name) = (self.tables_of(handle), self.heap.handles[handle].api);
         if let Some(row) = tables.methods(name, &call.name).iter().find(|row| self.applies(row, call)) {
             return self.run_row(handle, row, call);

@@ -1,54 +1,15 @@
 //! Whether a receiver whose type is not known is Redis.
 
+use crate::analysis::clues::CLIENT_NOUNS;
 use crate::analysis::machine::Machine;
 use crate::analysis::value::{Invocation, Term, Value};
-use crate::base::{last_segment, words};
+use crate::base::{has_word, last_segment, words};
 use crate::keys::Assumption;
-use crate::model::Sort;
+use crate::model::{Method, Sort};
 use crate::operation::Evidence;
 
 /// The key, beside a term's id, of the handle that it is taken to be.
 const GUESSED: usize = 2;
-/// A name that has `redis` in it is a client if it ends with that or with one of these, unlike `redis_keys`.
-const CLIENT_NOUNS: &[&str] = &[
-    "api",
-    "async",
-    "backend",
-    "cache",
-    "cli",
-    "client",
-    "cluster",
-    "commands",
-    "conn",
-    "connection",
-    "dao",
-    "db",
-    "handle",
-    "helper",
-    "instance",
-    "manager",
-    "master",
-    "operations",
-    "operator",
-    "ops",
-    "pipe",
-    "pipeline",
-    "pool",
-    "primary",
-    "proxy",
-    "replica",
-    "repository",
-    "server",
-    "service",
-    "store",
-    "sync",
-    "template",
-    "tool",
-    "tools",
-    "util",
-    "utils",
-    "wrapper",
-];
 
 impl<'p> Machine<'p> {
     /// What a receiver can be. Code that can make a cluster client is taken to do so.
@@ -96,18 +57,32 @@ impl<'p> Machine<'p> {
                 self.heap.handles[*handle].evidence
             }
             _ if self.shows_redis(term, &call.name) => Evidence::Assumed,
-            _ if is_library_method
+            _ if is_library_method && call.items.len() < 2
                 || !tables.notable.contains(call.name.as_str())
                 || !may_come_from_caller
                 || term.declared.is_some() =>
             {
                 return None;
             }
-            _ => self.gap(term.hole.id).is_some_and(|gap| gap.depends_on_caller).then_some(Evidence::None)?,
+            _ => self
+                .gap(term.hole.id)
+                .is_some_and(|gap| gap.depends_on_caller || gap.is_given)
+                .then_some(Evidence::None)?,
         };
         // `redis_cache.keys()` and `.copy()` may be a map's.
         (!is_library_method || !call.items.is_empty()).then_some(())?;
         self.unresolved_handle(term, evidence).filter(|handle| self.handle_knows(*handle, &call.name))
+    }
+
+    /// Something that is named like a script, and is called with keys as a script object is.
+    pub(in crate::analysis) fn guessed_script(&mut self, term: &Term<'p>, call: &Invocation<'p>) -> Option<Value<'p>> {
+        let tables = self.tables();
+        let passes_keys = call.keywords.iter().any(|(name, _)| tables.call_words.contains(name.as_str()));
+        (passes_keys && has_word(&call.name, &["script", "lua"]) && self.survey.mentions_redis()).then_some(())?;
+        let mut apis = tables.libraries.iter().flat_map(|library| library.apis.keys());
+        let api = apis.find(|api| !tables.methods(api, Method::CALL).is_empty())?;
+        let clients = self.survey.assumed_clients(self.here().scope.module.language).to_vec();
+        Some(Value::Handle(self.new_handle(api, clients, Evidence::Assumed, term)))
     }
 
     pub(super) fn unresolved_handle(&mut self, term: &Term<'p>, evidence: Evidence) -> Option<usize> {
@@ -117,7 +92,7 @@ impl<'p> Machine<'p> {
         }
         let api = self.tables().libraries.iter().find_map(|library| library.unresolved.as_deref())?;
         let mut clients = self.survey.assumed_clients(self.here().scope.module.language).to_vec();
-        let is_named_cluster = crate::base::has_word(&term.hole.name, &["cluster"]);
+        let is_named_cluster = has_word(&term.hole.name, &["cluster"]);
         if is_named_cluster && clients.iter().any(|client| client.kind == crate::model::ClientKind::Cluster) {
             clients.retain(|client| client.kind == crate::model::ClientKind::Cluster);
         }
@@ -136,7 +111,15 @@ impl<'p> Machine<'p> {
                     .is_some_and(|last| CLIENT_NOUNS.contains(&last.as_str()) || tables.names_redis(last))
         };
         let type_name = term.declared.map_or("", |declared| last_segment(&declared.ty.name));
-        if says_client(own_name) || says_client(type_name) {
+        let is_inherited_client = has_word(own_name, &["client"])
+            && self
+                .here()
+                .scope
+                .class
+                .iter()
+                .flat_map(|class| &class.class.bases)
+                .any(|base| tables.names_redis(&base.name));
+        if says_client(own_name) || says_client(type_name) || is_inherited_client {
             return true;
         }
         let Some(file) = self.survey.mentions_redis().then(|| self.here().scope.file()) else { return false };

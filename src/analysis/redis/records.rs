@@ -3,8 +3,10 @@
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Item, Value};
 use crate::base::Span;
-use crate::ir::{Stmt, Unit as CodeUnit};
-use crate::keys::{Bucket, Judgement, Key, Literal, Part, Spelling, Syntax, Template, Unit, Verdict, judge};
+use crate::ir::Stmt;
+use crate::keys::{
+    Bucket, Cause, Doubt, Gap, Judgement, Key, Literal, Part, Spelling, Syntax, Template, Unit, Verdict, judge,
+};
 use crate::model::Method;
 use crate::operation::{Evidence, Kind, Operation, Route};
 
@@ -23,7 +25,9 @@ impl<'p> Machine<'p> {
         let mut clients: Vec<_> = own.clients.iter().map(|client| self.model.chosen(tables, client)).collect();
         clients.sort_by_key(|client| &client.name);
         clients.dedup_by_key(|client| &client.name);
-        let is_from_caller = self.gap(own.term.hole.id).is_some_and(|gap| gap.depends_on_caller);
+        let is_from_caller = self
+            .gap(own.term.hole.id)
+            .is_some_and(|gap| gap.depends_on_caller || gap.is_given && own.evidence == Evidence::None);
         Route {
             clients,
             evidence: own.evidence,
@@ -31,6 +35,7 @@ impl<'p> Machine<'p> {
             is_raw: row.is_some_and(|row| !row.words.is_empty()),
             splits: row.and_then(|row| row.splits),
             is_from_caller,
+            rewriter: own.rewriter.clone(),
         }
     }
 
@@ -54,12 +59,7 @@ impl<'p> Machine<'p> {
                 };
                 let template = self.with_known_values(template, item.span);
                 let (bucket, fixed) = self.bucket_of(item);
-                let varies = |id: &u32| {
-                    !fixed.contains(id)
-                        && self
-                            .gap(*id)
-                            .is_some_and(|gap| item.turns.iter().any(|turn| gap.varies_over.contains(&turn.over)))
-                };
+                let varies = |id: &u32| !fixed.contains(id) && self.varies_in(*id, item);
                 let varying = template.gaps().filter(varies).collect();
                 let maybe_many =
                     template.len() == 1 && template.gaps().any(|id| self.gap(id).is_some_and(|gap| gap.may_be_many));
@@ -123,11 +123,18 @@ impl<'p> Machine<'p> {
             _ => return None,
         }
         let judgement = match kind {
-            Kind::MultiKey => judge(&keys, Unit::Command),
-            Kind::Transaction(_) | Kind::Batch => judge(&keys, Unit::Transaction),
+            Kind::MultiKey => self.tempered(judge(&keys, Unit::Command), &route),
+            Kind::Transaction(_) | Kind::Batch => self.tempered(judge(&keys, Unit::Transaction), &route),
             _ => Judgement::bare(Verdict::Same { trusting: false }),
         };
-        let gaps = keys.iter().flat_map(|key| key.template.gaps()).filter_map(|id| self.gap(id));
+        // Only a brace in the keys at fault can undo a failure.
+        let is_cross = judgement.verdict.is_cross();
+        let holes = if is_cross { &judgement.culprits } else { &keys }.iter().flat_map(|key| key.template.parts());
+        let gaps = holes.filter_map(|part| match part {
+            Part::Hole(hole, _) if !is_cross || hole.source.may_hold_braces() => self.gap(hole.id),
+            Part::Unknown(id) => self.gap(*id),
+            _ => None,
+        });
         let depends_on_caller =
             gaps.into_iter().any(|gap| gap.depends_on_caller && (!gap.is_tested || !judgement.verdict.is_same()));
         let placeholder_tags = keys.iter().filter_map(|key| self.placeholder_tag(&key.template)).collect();
@@ -148,6 +155,31 @@ impl<'p> Machine<'p> {
         self.outcome.records.last_mut()
     }
 
+    /// Code that compares slots first, or that takes names with a tag of their own, is not sure to fail.
+    fn tempered(&self, judgement: Judgement, route: &Route<'p>) -> Judgement {
+        if let Some(method) = route.rewriter.clone().filter(|_| judgement.verdict.is_cross()) {
+            return Judgement { verdict: Verdict::Possible(Doubt::Rewritten(method)), ..judgement };
+        }
+        if judgement.verdict.is_suspect()
+            && self.now.path.iter().any(|(condition, _)| self.gap(*condition).is_some_and(|gap| gap.is_slot))
+        {
+            return Judgement { verdict: Verdict::Unproven(Gap::Guarded), witness: Vec::new(), ..judgement };
+        }
+        let tags = judgement.culprits.iter().map(|key| key.template.hashed());
+        let tested = tags
+            .filter_map(|tag| tag.lone_hole().cloned())
+            .find(|hole| self.gap(hole.id).is_some_and(|gap| gap.is_tested));
+        match (tested, &judgement.verdict) {
+            (Some(hole), Verdict::Cross(Cause::VaryingTag)) => {
+                Judgement { verdict: Verdict::Possible(Doubt::Data(hole.name.clone())), ..judgement }
+            }
+            (Some(hole), Verdict::Cross(Cause::DifferentTags)) => {
+                Judgement { verdict: Verdict::Possible(Doubt::Opaque(hole.name.clone())), ..judgement }
+            }
+            _ => judgement,
+        }
+    }
+
     /// Where a tag is spelled that is the name of a parameter, or of a variable set before it.
     fn placeholder_tag(&self, key: &Template) -> Option<Span> {
         let tag = key.tag()?;
@@ -162,8 +194,7 @@ impl<'p> Machine<'p> {
         if !is_spelled_with_braces || key.holes().any(|hole| hole.name == name) {
             return None;
         }
-        let holds_it = |unit: &CodeUnit<'p>| unit.function.span.contains(span);
-        let function = self.program.module(span.file).units().into_iter().find(holds_it)?.function;
+        let function = self.survey.unit_at(span.file, span.start as usize).function;
         let mut is_variable =
             function.params.iter().map(|param| &param.name).chain(&function.receiver).any(|own| own == name);
         Stmt::bound_values(&self.program.body(function).statements, &mut |own, value| {

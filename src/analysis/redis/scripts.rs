@@ -19,6 +19,7 @@ pub(in crate::analysis) struct ScriptRun<'p> {
     module: &'p Module,
     /// Each key, and the call that uses it.
     used: Vec<(Key, Span)>,
+    pub(in crate::analysis) keys: Value<'p>,
 }
 
 impl<'p> Machine<'p> {
@@ -51,7 +52,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn run_scripts(&mut self, command: &Command<'p>, route: &Route<'p>, span: Span) {
-        if self.here().duty != Duty::Record || self.work.script.is_some() || route.evidence == Evidence::None {
+        if self.here().duty != Duty::Record || self.work.script.is_some() {
             return;
         }
         let scripts: Vec<_> = command.script.iter().flat_map(|item| self.scripts_in(&item.value)).collect();
@@ -59,7 +60,7 @@ impl<'p> Machine<'p> {
         if scripts.len() <= limits::VARIANTS {
             for script in scripts {
                 self.run_script(&script, &command.keys, &command.argv, route, Some(span));
-                self.outcome.called.push(script);
+                self.outcome.called.extend((route.evidence != Evidence::None).then_some(script));
             }
         }
     }
@@ -78,6 +79,7 @@ impl<'p> Machine<'p> {
             is_raw: true,
             splits: None,
             is_from_caller: false,
+            rewriter: None,
         };
         self.run_script(script, &keys, &argv, &route, None);
     }
@@ -101,10 +103,10 @@ impl<'p> Machine<'p> {
         };
         let declared = self.keys(keys);
         let frame = self.new_frame(Scope::of(module), Duty::Record, Default::default());
-        self.work.script = Some(ScriptRun { module, used: Vec::new() });
+        let lists = [keys, argv].map(|items| self.list_of(items.to_vec()));
+        self.work.script = Some(ScriptRun { module, used: Vec::new(), keys: lists[0].clone() });
         self.in_frame(frame, |m| {
-            for (param, items) in module.top.params.iter().zip([keys, argv]) {
-                let list = m.list_of(items.to_vec());
+            for (param, list) in module.top.params.iter().zip(lists) {
                 m.set_variable(frame, &param.name, list);
             }
             m.assuming(&[], |m| m.execute(module.statements()));

@@ -77,6 +77,10 @@ impl<'p> Machine<'p> {
         self.work.open_connections > 0
     }
 
+    pub(in crate::analysis) fn has_open_transaction(&self) -> bool {
+        self.heap.sessions.iter().any(|session| !matches!(session.mode, Mode::Direct | Mode::Pipeline))
+    }
+
     pub(super) fn open_session(&mut self, from: usize, row: &'p Method, call: &Invocation<'p>) -> usize {
         let flag = self.select(&row.atomic, Part::Atomic, from, call).items.pop().map(|item| self.force(&item.value));
         let mode = match (&flag, row.does) {
@@ -93,11 +97,7 @@ impl<'p> Machine<'p> {
             (None, _) if row.atomic.is_empty() => Mode::Pipeline,
             (None, _) => Mode::DefaultPipeline,
             (Some(Value::External(name, true)), _) if name.contains("Mode") => {
-                if has_word(last_segment(name), &["atomic"]) {
-                    Mode::Transaction
-                } else {
-                    Mode::Pipeline
-                }
+                if has_word(last_segment(name), &["atomic"]) { Mode::Transaction } else { Mode::Pipeline }
             }
             (Some(flag), _) => match self.truth(flag) {
                 Truth::Known(true) => Mode::Transaction,
@@ -152,6 +152,11 @@ impl<'p> Machine<'p> {
         let path: Vec<_> =
             if is_watch { Vec::new() } else { self.here().calls.iter().copied().chain([span]).collect() };
         let born = self.session(handle).born.clone();
+        // One that a helper began is reported where it is filled.
+        let begun_in = self.session(handle).begun.0;
+        if self.heap.frames[begun_in].duty == Duty::Value && self.here().duty == Duty::Record {
+            self.session(handle).begun = (self.frame, span);
+        }
         let queued: Vec<_> =
             keys.into_iter().map(|key| Queued { key: self.placed(key, &born), path: path.clone() }).collect();
         let session = self.session(handle);
@@ -159,6 +164,14 @@ impl<'p> Machine<'p> {
         session.queued.truncate(crate::analysis::limits::LIST_ITEMS);
         session.is_watching |= is_watch && session.mode != Mode::Direct;
         (session.sender, session.has_ended) = (Some(handle), false);
+    }
+
+    /// A transaction that is handed to code which is not followed may get any key there.
+    pub(in crate::analysis) fn queue_unknown(&mut self, value: &Value<'p>, span: Span) {
+        if let Value::Handle(handle) = self.peek(value) {
+            let key = self.unknown().at(span);
+            self.queue(handle, vec![key], false, span);
+        }
     }
 
     pub(super) fn end_transaction(&mut self, handle: usize, span: Span) {

@@ -7,7 +7,7 @@ use super::statements::SWITCH_RESULT;
 use crate::frontend::escapes::{Escapes, decode};
 use crate::frontend::syntax::{chain, child_of_kind, children, integer};
 use crate::ir::{Arg, Expr, ExprKind, Function, Operator, Role, Stmt};
-use crate::keys::{Part, Syntax};
+use crate::keys::{Literal, Part, Syntax, Template};
 
 impl Lowerer<'_> {
     pub(super) fn expression(&mut self, node: Node<'_>) -> Expr {
@@ -36,7 +36,11 @@ impl Lowerer<'_> {
             "super" => ExprKind::Super,
             "null_literal" => ExprKind::Null,
             "true" | "false" => ExprKind::Bool(node.kind() == "true"),
-            "string_literal" | "character_literal" => ExprKind::Text(self.string(node).into_iter().collect()),
+            "string_literal" => ExprKind::Text(self.string(node).into_iter().collect()),
+            // No brace can be added to one.
+            "character_literal" => {
+                ExprKind::Text(Template::from_iter(self.string(node)).with_literals(Literal::repeated))
+            }
             kind if kind.ends_with("integer_literal") => integer(self.source.text(node)),
             kind if kind.ends_with("floating_point_literal") => ExprKind::Op(Operator::Arithmetic, Vec::new()),
             "class_literal" => ExprKind::Undecided,
