@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::analysis::{Effort, Survey, analyse};
 use crate::base::FileId;
 use crate::config::Settings;
-use crate::finding::{Finding, Skipped, Summary};
+use crate::finding::{Finding, Outcome, Skipped, Summary};
 use crate::frontend::Project;
 use crate::gate::{Suppressions, add_fingerprints};
 use crate::ir::Problem;
@@ -14,12 +14,6 @@ use crate::model::Model;
 use crate::operation::Operation;
 use crate::rules::{self, Context, Level, Rule, Standing};
 use crate::workspace::Workspace;
-
-pub(crate) struct Outcome {
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) skipped: Vec<Skipped>,
-    pub(crate) summary: Summary,
-}
 
 pub(crate) struct Job<'a> {
     pub(crate) workspace: &'a Workspace,

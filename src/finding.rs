@@ -107,3 +107,9 @@ pub(crate) struct Skipped {
     pub(crate) path: std::path::PathBuf,
     pub(crate) reason: String,
 }
+
+pub(crate) struct Outcome {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) summary: Summary,
+}

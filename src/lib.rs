@@ -17,6 +17,8 @@ mod report;
 mod rules;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
 pub use cli::run;

@@ -1,4 +1,4 @@
-//! What names and text suggest about a call. Clues only choose what is worth evaluating; they decide no verdict.
+//! What names and text suggest about a call, which chooses what is worth evaluating.
 
 use std::sync::OnceLock;
 

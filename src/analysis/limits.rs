@@ -1,4 +1,4 @@
-//! Every bound on the analysis. Reaching one gives "unknown", never an error. `docs/limits.md` states them.
+//! The bounds that parts of the analysis share. `docs/limits.md` says what happens past each.
 
 /// Statements and expressions evaluated for one function, with all that it calls.
 pub(super) const STEPS: usize = 400_000;
@@ -25,7 +25,7 @@ pub(super) const WRITER_STEPS: usize = 4000;
 pub(super) const STATEMENT_STEPS: usize = 2500;
 pub(super) const COMMAND_STEPS: usize = 40_000;
 /// After this many, transactions and tags are no longer followed into other functions.
-pub(super) const FOLLOWED_STEPS: usize = 40_000;
+pub(super) const FOLLOWED_STEPS: usize = 15_000;
 pub(super) const BASE_CLASSES: usize = 32;
 /// Implementations of a method, constructions of a class, or writers of a field.
 pub(super) const VARIANTS: usize = 4;
@@ -38,7 +38,7 @@ pub(super) const CALLERS: usize = 64;
 /// Callers evaluated for one function, over all levels.
 pub(super) const CALLER_RUNS: usize = 256;
 /// Steps spent on those callers.
-pub(super) const CALLER_STEPS: usize = 100_000;
+pub(super) const CALLER_STEPS: usize = 30_000;
 /// A name that more files mention is too common to search by, unless they also name its class or module.
 pub(super) const MENTIONING_FILES: usize = 40;
 /// An importer this small may do nothing but pass a client on, so its own importers count too.

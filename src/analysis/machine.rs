@@ -85,6 +85,8 @@ pub(super) struct Work<'p> {
     pub(super) elsewhere_ends: usize,
     /// The count of steps at which careful work turns into a glance.
     pub(super) patience_ends: Option<usize>,
+    /// Whether the glance is for a condition itself, which is not worth parsing another module for.
+    pub(super) is_deciding: bool,
     pub(super) cut_short: bool,
     /// The field or global whose assignments are being gathered, and their values.
     pub(super) assigned: Option<(Name, Vec<Value<'p>>)>,

@@ -21,7 +21,7 @@ use self::callers::{Climb, Found};
 use self::machine::Machine;
 use self::redis::Script;
 pub(crate) use self::survey::Survey;
-use crate::base::{FileId, Language, Span, contain};
+use crate::base::{FileId, Span, contain};
 use crate::ir::{Problem, Unit};
 use crate::operation::Operation;
 
@@ -52,7 +52,14 @@ pub(crate) fn analyse<'p>(
     let mut found: Vec<Found<'p>> = files.par_iter().with_max_len(1).map(in_file).collect();
 
     let mut seen: FxHashSet<_> = found.iter().flat_map(|found| &found.called).cloned().collect();
-    let is_script = |file: FileId| survey.program.workspace().file(file).language == Some(Language::Lua);
+    let is_script = |file: FileId| {
+        survey
+            .program
+            .workspace()
+            .file(file)
+            .language
+            .is_some_and(|language| survey.model.tables(language).standard.runs_on_server)
+    };
     let script_files = files.iter().filter(|(file, _)| is_script(*file)).map(|(file, _)| (*file, Script::File(*file)));
     let registered = files
         .iter()

@@ -105,7 +105,10 @@ fn with_importers(survey: &Survey<'_>, mut sources: Vec<FileId>) -> FxHashSet<Fi
 
 pub(super) fn root_units<'p>(survey: &Survey<'p>, id: FileId, tie: Tie) -> Vec<Unit<'p>> {
     let file = survey.program.workspace().file(id);
-    let Some(language) = file.language.filter(|language| *language != Language::Lua) else { return Vec::new() };
+    let Some(language) = file.language.filter(|language| !survey.model.tables(*language).standard.runs_on_server)
+    else {
+        return Vec::new();
+    };
     let (tables, text) = (survey.model.tables(language), &file.text);
     if tables.standard.is_scripting {
         return survey.program.module(id).units();

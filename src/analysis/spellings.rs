@@ -53,7 +53,7 @@ fn braced_words(code: &str) -> impl Iterator<Item = (usize, bool)> {
     const LONGEST_KEY: usize = 200;
     let (bytes, ends_word) = (code.as_bytes(), |byte: &u8| b" \n\"'/\\$[".contains(byte));
     memchr::memchr_iter(b'{', bytes).filter_map(move |at| {
-        let start = at - 1 - bytes[..at].iter().rev().take(LONGEST_KEY).position(ends_word)?;
+        let start = at - bytes[..at].iter().rev().take(LONGEST_KEY).position(ends_word)? - 1;
         let quote = Some(bytes[start]).filter(|byte| b"\"'".contains(byte))?;
         let end =
             Some(at + bytes[at..].iter().take(LONGEST_KEY).position(ends_word)?).filter(|end| bytes[*end] == quote)?;

@@ -100,6 +100,8 @@ pub(super) struct Item<'p> {
 pub(super) struct List<'p> {
     pub(super) items: Vec<Item<'p>>,
     pub(super) born: Moment<'p>,
+    /// Whether it is known not to be an array, and so is never spread over a call's arguments.
+    pub(super) is_no_array: bool,
     /// Its key in a map of lists.
     pub(super) group: Option<Value<'p>>,
 }

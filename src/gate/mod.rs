@@ -6,4 +6,6 @@ mod suppression;
 
 pub(crate) use baseline::Baseline;
 pub(crate) use fingerprint::add_fingerprints;
+#[cfg(test)]
+pub(crate) use suppression::Directive;
 pub(crate) use suppression::Suppressions;

@@ -108,7 +108,7 @@ impl<'a> Parsed<'a> {
     }
 
     /// All that can change the slot: what follows a complete tag cannot.
-    pub(super) fn decisive(&self) -> &[Atom] {
+    fn decisive(&self) -> &[Atom] {
         self.tag.as_ref().map_or(&self.atoms, |tag| &self.atoms[..=tag.end])
     }
 

@@ -18,6 +18,14 @@ pub(crate) struct Standard {
     /// Whether files are short scripts, in which every function matters and every call is followed.
     #[serde(default)]
     pub(crate) is_scripting: bool,
+    /// Whether files are scripts that the server runs, which are evaluated with their callers' keys.
+    #[serde(default)]
+    pub(crate) runs_on_server: bool,
+    /// Copies that give an array, and factories that take a list as one element.
+    #[serde(default)]
+    pub(crate) makes_array: Words,
+    #[serde(default)]
+    pub(crate) nests_list: Words,
     /// Methods that turn an object into text, or that a `with` statement or a call runs.
     #[serde(default)]
     pub(crate) to_text: Words,

@@ -4,6 +4,7 @@ mod builtin;
 mod command;
 mod library;
 mod selector;
+mod tables;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,6 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,7 +21,9 @@ pub(crate) use library::{Action, Api, Client, ClientKind, Condition, Library, Me
 pub(crate) use selector::{Place, Selector, Selectors, Shape};
 pub(crate) use target::{Databases, Server, Target};
 
-use crate::base::{Language, last_segment};
+pub(crate) use tables::Tables;
+
+use crate::base::Language;
 
 macro_rules! tables {
     ($($path:literal),*) => { &[$(include_str!(concat!("../../tables/", $path, ".toml"))),*] };
@@ -88,26 +90,6 @@ pub(crate) struct Model {
     languages: [OnceLock<Tables>; Language::ALL.len()],
 }
 
-/// Everything known for one language.
-pub(crate) struct Tables {
-    pub(crate) standard: Standard,
-    pub(crate) libraries: Vec<Library>,
-    /// Each API's methods by name, inherited ones included.
-    methods: FxHashMap<String, FxHashMap<String, Vec<Method>>>,
-    /// Methods that can send several keys, a pattern or a database, or that open a transaction.
-    pub(crate) notable: FxHashSet<String>,
-    /// Methods that take a command as words.
-    pub(crate) raw: FxHashSet<String>,
-    /// Every other method that has a row.
-    ordinary: FxHashSet<String>,
-    /// Methods that end a transaction.
-    pub(crate) closers: FxHashSet<String>,
-    /// The classes and factories that have a row.
-    pub(crate) type_names: FxHashSet<String>,
-    /// Keywords that pass keys to a callable object, and the methods that make such an object.
-    pub(crate) call_words: FxHashSet<String>,
-}
-
 impl Model {
     pub(crate) fn new(deployment: Deployment) -> Self {
         let server = Server::of(deployment.target, deployment.versions.get("server"));
@@ -131,107 +113,6 @@ impl Model {
             (ClientChoice::Cluster, ClientKind::Standalone) | (ClientChoice::Standalone, ClientKind::Cluster)
         );
         if swap { tables.twin(written) } else { written }
-    }
-}
-
-impl Tables {
-    fn load(language: Language, deployment: &Deployment) -> Self {
-        let texts = embedded(language);
-        let standard = toml::from_str(texts[0]).expect("the embedded tables are tested");
-        let built_in = texts[1..].iter().map(|text| toml::from_str(text).expect("the embedded tables are tested"));
-        let own = deployment.libraries.iter().filter(|library| library.language == language).cloned();
-        let mut libraries: Vec<Library> = own.chain(built_in).collect();
-        for library in &mut libraries {
-            library.settle(deployment.versions.get(&library.name));
-        }
-        let rows = libraries.iter().flat_map(|library| &library.types);
-        let type_names = rows.flat_map(|row| row.names.iter().map(str::to_owned)).collect();
-        let (methods, notable, raw, ordinary, closers, call_words) = Default::default();
-        let mut tables = Self { standard, libraries, methods, notable, raw, ordinary, closers, type_names, call_words };
-        let apis = tables.libraries.iter().flat_map(|library| library.apis.keys());
-        tables.methods = apis.map(|name| (name.clone(), tables.flattened(name, 0))).collect();
-        for (name, rows) in tables.methods.values().flatten() {
-            let set = if rows.iter().any(Method::is_notable) { &mut tables.notable } else { &mut tables.ordinary };
-            set.insert(name.clone());
-            for row in rows {
-                if !row.words.is_empty() && row.does.is_none() {
-                    tables.raw.insert(name.clone());
-                }
-                if row.does == Some(Action::Exec) {
-                    tables.closers.insert(name.clone());
-                }
-                if name == Method::CALL {
-                    tables.call_words.extend(row.keys.iter().flat_map(|selector| selector.keywords.clone()));
-                }
-                if row
-                    .returns
-                    .as_ref()
-                    .and_then(|api| tables.methods.get(api))
-                    .is_some_and(|api| api.contains_key(Method::CALL))
-                {
-                    tables.call_words.insert(name.clone());
-                }
-            }
-        }
-        tables
-    }
-
-    fn flattened(&self, name: &str, depth: usize) -> FxHashMap<String, Vec<Method>> {
-        const DEEPEST_INHERITANCE: usize = 8;
-        let Some(api) = self.api(name).filter(|_| depth < DEEPEST_INHERITANCE) else { return FxHashMap::default() };
-        let mut all: FxHashMap<_, _> = api.extends.iter().flat_map(|base| self.flattened(base, depth + 1)).collect();
-        for (name, rows) in api.rows() {
-            all.extend(api.suffixes.iter().map(|suffix| (format!("{name}{suffix}"), rows.clone())));
-            all.insert(name.to_owned(), rows);
-        }
-        all
-    }
-
-    pub(crate) fn api(&self, name: &str) -> Option<&Api> {
-        self.libraries.iter().find_map(|library| library.apis.get(name))
-    }
-
-    /// The overloads of a method, in the order to try them.
-    pub(crate) fn methods(&self, api: &str, name: &str) -> &[Method] {
-        self.methods.get(api).and_then(|methods| methods.get(name)).map_or(&[], Vec::as_slice)
-    }
-
-    pub(crate) fn client(&self, name: &str) -> Option<&Client> {
-        self.libraries.iter().find_map(|library| library.clients.get(name))
-    }
-
-    /// The clients that a receiver without a known type can stand for.
-    pub(crate) fn assumable_clients(&self) -> impl Iterator<Item = &Client> {
-        self.libraries.iter().flat_map(|library| library.assume.iter()).filter_map(|name| self.client(name))
-    }
-
-    /// The library's class of the other kind, or the same one if it has none.
-    pub(crate) fn twin<'m>(&'m self, client: &'m Client) -> &'m Client {
-        client.twin.as_deref().and_then(|name| self.client(name)).unwrap_or(client)
-    }
-
-    /// The rows for a qualified type or function name. A bare name counts only if it could be nothing else.
-    pub(crate) fn type_rows<'m>(&'m self, path: &str) -> impl Iterator<Item = (&'m Library, &'m TypeRow)> {
-        let name = last_segment(path);
-        let libraries = self.libraries.iter().filter(move |library| {
-            library.owns(path) || path == name && self.standard.bare_type_names && library.is_named_in(name)
-        });
-        let rows = libraries.flat_map(|library| library.types.iter().map(move |row| (library, row)));
-        rows.filter(move |(_, row)| row.names.has(name) && row.within.as_ref().is_none_or(|part| path.contains(part)))
-    }
-
-    pub(crate) fn is_library_path(&self, path: &str) -> bool {
-        self.libraries.iter().any(|library| library.owns(path))
-    }
-
-    /// Whether a name says that its value is a Redis client.
-    pub(crate) fn names_redis(&self, name: &str) -> bool {
-        self.libraries.iter().any(|library| library.is_named_in(name))
-    }
-
-    /// Whether only a Redis client would have a method of this name.
-    pub(crate) fn is_distinctive(&self, method: &str) -> bool {
-        self.libraries.iter().any(|library| library.distinctive.has(method))
     }
 }
 

@@ -16,7 +16,8 @@ pub(crate) use self::patch::{Patch, edited_text};
 pub(crate) use self::ties::{ClientCure, Tie};
 use crate::analysis::Effort;
 use crate::base::FileId;
-use crate::check::{Job, Outcome};
+use crate::check::Job;
+use crate::finding::Outcome;
 use crate::keys::Template;
 
 const EVERY_KEY: Effort = Effort { traces_every_key: true, takes_every_file: false };

@@ -10,6 +10,8 @@ use crate::check::Job;
 use crate::finding::Finding;
 use crate::workspace::Workspace;
 
+const SLOT_RULES: [&str; 4] = ["cross-slot", "cross-slot-transaction", "cross-slot-pattern", "possible-cross-slot"];
+
 /// Edits add no line, so a line is the same place before and after them.
 type Line = (FileId, usize);
 
@@ -53,7 +55,7 @@ fn faults(job: &Job<'_>, plan: &Plan) -> Vec<Fault> {
         (finding.span.file, workspace.file(finding.span.file).line_of(finding.span.start))
     };
     // A key that gains a tag can turn a warning about slots into an error, or the reverse.
-    let kind = |finding: &Finding| if finding.rule.contains("cross-slot") { "cross-slot" } else { finding.rule };
+    let kind = |finding: &Finding| if SLOT_RULES.contains(&finding.rule) { "cross-slot" } else { finding.rule };
     let known: BTreeSet<_> =
         plan.outcome.findings.iter().map(|finding| (line_of(before, finding), kind(finding))).collect();
     let left_alone = plan
@@ -67,7 +69,7 @@ fn faults(job: &Job<'_>, plan: &Plan) -> Vec<Fault> {
     let mut faults = Vec::new();
     for finding in &outcome.findings {
         let (line, is_about_slots) =
-            (line_of(after, finding), kind(finding) == "cross-slot" || finding.rule.contains("script"));
+            (line_of(after, finding), kind(finding) == "cross-slot" || finding.rule == "undeclared-script-key");
         if !known.contains(&(line, kind(finding))) || is_about_slots && cured.contains(&line) {
             let reason =
                 format!("with the patch, {}:{} has the finding `{}`", after.file(line.0).path, line.1, finding.rule);

@@ -19,7 +19,7 @@ use serde::Serialize;
 
 pub(crate) use self::plan::{PlanFormat, PlanReport};
 use crate::base::{Span, counted, printable};
-use crate::check::Outcome;
+use crate::finding::Outcome;
 use crate::finding::{Finding, Severity};
 use crate::workspace::{Position, Workspace};
 

@@ -90,6 +90,6 @@ impl Workspace {
 
 /// A span that was cut from a key's bytes can end inside a character.
 fn whole_characters(text: &str, span: Span) -> std::ops::Range<usize> {
-    let start = source::character_start(text, span.start as usize);
-    start..source::character_start(text, span.end as usize).max(start)
+    let start = text.floor_char_boundary(span.start as usize);
+    start..text.floor_char_boundary(span.end as usize).max(start)
 }

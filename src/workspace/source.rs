@@ -97,7 +97,7 @@ impl SourceFile {
 
     /// The text between the start of its line and `offset`.
     pub(crate) fn line_up_to(&self, offset: u32) -> &str {
-        &self.text[self.line_range(self.line_of(offset)).start..character_start(&self.text, offset as usize)]
+        &self.text[self.line_range(self.line_of(offset)).start..self.text.floor_char_boundary(offset as usize)]
     }
 
     /// Without the line's end.
@@ -120,10 +120,6 @@ pub(crate) fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<It
     let bytes = text.as_bytes();
     let is_edge = |offset: usize| !bytes.get(offset).is_some_and(|byte| is_word_byte(*byte));
     memchr::memmem::find_iter(bytes, word).filter(move |at| is_edge(at.wrapping_sub(1)) && is_edge(at + word.len()))
-}
-
-pub(super) fn character_start(text: &str, offset: usize) -> usize {
-    (0..=offset.min(text.len())).rev().find(|offset| text.is_char_boundary(*offset)).unwrap_or(0)
 }
 
 pub(super) fn language_of(path: &Path) -> Option<Language> {

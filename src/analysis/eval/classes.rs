@@ -116,18 +116,18 @@ impl<'p> Machine<'p> {
                 && (self.field_named(&class, name).is_some() || self.class_named(&class, name).is_some())
     }
 
-    /// The project's subclasses outside its tests, for which `is_wanted` accepts the file's text.
+    /// The project's subclasses outside its tests, in the files that `is_wanted` accepts.
     pub(super) fn subclasses(
         &mut self,
         class: &Rc<ClassRef<'p>>,
-        is_wanted: impl Fn(&crate::workspace::SourceFile) -> bool,
+        is_wanted: impl Fn(crate::base::FileId) -> bool,
     ) -> Vec<Rc<ClassRef<'p>>> {
         let (mut found, mut next) = (vec![class.clone()], 0);
         while let Some(base) = found.get(next).cloned().filter(|_| found.len() <= limits::BASE_CLASSES) {
             next += 1;
             for &file in self.program.extenders(&base.class.name).iter().take(limits::MENTIONING_FILES) {
                 let source = self.program.workspace().file(file);
-                if !is_wanted(source) || source.is_test() && file != base.scope.file() {
+                if !is_wanted(file) || source.is_test() && file != base.scope.file() {
                     continue;
                 }
                 let module = self.program.module(file);

@@ -117,8 +117,10 @@ impl<'p> Machine<'p> {
         {
             return Some(true);
         }
-        let knows_of_clusters = || self.source_of_frame().is_some_and(|file| file.text.contains("Cluster"));
-        (kind == Some(ClientKind::Standalone) && row.is_some_and(|(_, row)| row.does.is_none()) && knows_of_clusters())
-            .then_some(false)
+        let names_a_cluster_class = || self.source_of_frame().is_some_and(|file| file.text.contains("Cluster"));
+        (kind == Some(ClientKind::Standalone)
+            && row.is_some_and(|(_, row)| row.does.is_none())
+            && names_a_cluster_class())
+        .then_some(false)
     }
 }

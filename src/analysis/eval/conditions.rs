@@ -53,13 +53,20 @@ impl<'p> Machine<'p> {
             _ => {
                 let value = self.evaluate(condition);
                 let truth = self.cluster_test(condition).map_or_else(
-                    || if self.may_test_braces() { self.truth(&value) } else { self.glancing(|m| m.truth(&value)) },
+                    || if self.may_test_braces() { self.truth(&value) } else { self.deciding(&value) },
                     Truth::Known,
                 );
                 return (value, self.on_this_path(truth));
             }
         };
         (self.boolean(truth), self.on_this_path(truth))
+    }
+
+    fn deciding(&mut self, value: &Value<'p>) -> Truth {
+        let outer = std::mem::replace(&mut self.work.is_deciding, true);
+        let truth = self.glancing(|m| m.truth(value));
+        self.work.is_deciding = outer;
+        truth
     }
 
     fn on_this_path(&self, truth: Truth) -> Truth {
@@ -221,7 +228,9 @@ impl<'p> Machine<'p> {
         if assumed == wanted {
             return Some(way);
         }
-        let (first, yes, no) = *self.known.compounds.get(&assumed).filter(|_| depth > 0)?;
+        // A compound is made after its parts, so its id is higher.
+        (depth > 0 && wanted < assumed).then_some(())?;
+        let (first, yes, no) = *self.known.compounds.get(&assumed)?;
         let (went, rest) = [(true, yes, no), (false, no, yes)]
             .into_iter()
             .find(|arm| arm.2 == Truth::Known(!way))

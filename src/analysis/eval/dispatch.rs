@@ -145,9 +145,9 @@ impl<'p> Machine<'p> {
         {
             return Vec::new();
         }
-        let is_candidate = |file: &crate::workspace::SourceFile| {
-            is_abstract || file.has_word(&call.name) && file.text.contains("Cluster")
-        };
+        let survey = self.survey;
+        let is_candidate =
+            |file| is_abstract || survey.knows_of_clusters(file) && !survey.offsets_of(file, &call.name).is_empty();
         let mut overrides = Vec::new();
         for subclass in self.subclasses(class, is_candidate) {
             let own = methods_in(std::slice::from_ref(&subclass), |method| method.name == call.name);

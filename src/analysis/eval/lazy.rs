@@ -185,6 +185,9 @@ impl<'p> Machine<'p> {
     pub(super) fn perform(&mut self, task: &Task<'p>) -> Value<'p> {
         match task {
             Task::Name(name) => self.outer_name(name),
+            Task::Import(path) if self.work.is_deciding && self.is_foreign_to_conditions(path) && self.cuts_short() => {
+                self.left_out(&[Value::External((*path).clone(), true)])
+            }
             Task::Import(path) => self.import(path),
             Task::Evaluate(expr) => self.evaluate(expr),
             Task::Attr(owner, name, span) => self.each_way(owner, |m, owner| m.attribute(owner, name, *span)),
@@ -238,6 +241,17 @@ impl<'p> Machine<'p> {
         // The work around it is not charged for this.
         self.work.patience_ends = outer.3.map(|end| end + self.work.steps - start);
         result
+    }
+
+    /// Constants and client classes decide conditions, and so may any type where types are declared.
+    fn is_foreign_to_conditions(&self, path: &str) -> bool {
+        let (tables, name) = (self.tables(), crate::base::last_segment(path));
+        let is_standard = tables.standard.function(path).is_some() || tables.is_library_path(path);
+        !tables.standard.bare_type_names
+            && name.contains(char::is_lowercase)
+            && path.contains('.')
+            && !is_standard
+            && !name.contains("tag")
     }
 
     pub(super) fn renew_glance(&mut self) {

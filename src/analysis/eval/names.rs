@@ -8,7 +8,7 @@ use crate::workspace::SourceFile;
 
 impl<'p> Machine<'p> {
     /// The running frame and those that it is nested in.
-    pub(super) fn enclosing_frames(&self, from: usize) -> impl Iterator<Item = usize> {
+    fn enclosing_frames(&self, from: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(from), |frame| self.heap.frames[*frame].scope.parent)
     }
 

@@ -333,7 +333,8 @@ impl<'p> Machine<'p> {
         if !is_unset && !matches!(own, Value::Text(_)) {
             return own;
         }
-        let subclasses = self.subclasses(class, |file| file.has_word(name));
+        let survey = self.survey;
+        let subclasses = self.subclasses(class, |file| !survey.offsets_of(file, name).is_empty());
         let fields = subclasses.into_iter().filter_map(|owner| {
             Some((owner.clone(), owner.class.fields.iter().find(|field| field.name == *name && field.is_static)?))
         });

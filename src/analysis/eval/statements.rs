@@ -165,7 +165,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    pub(super) fn assign(&mut self, target: &'p Target, value: Value<'p>, span: Span) {
+    fn assign(&mut self, target: &'p Target, value: Value<'p>, span: Span) {
         match target {
             Target::Local(name) => self.set_variable(self.frame, name, value),
             Target::Outer(name) => self.assign_outer(name, value),

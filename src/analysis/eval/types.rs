@@ -41,12 +41,7 @@ impl<'p> Machine<'p> {
         self.instance_of(&term, declared, DEEPEST_TYPE).unwrap_or(value)
     }
 
-    pub(in crate::analysis) fn instance_of(
-        &mut self,
-        term: &Term<'p>,
-        declared: Declared<'p>,
-        depth: usize,
-    ) -> Option<Value<'p>> {
+    fn instance_of(&mut self, term: &Term<'p>, declared: Declared<'p>, depth: usize) -> Option<Value<'p>> {
         let Declared { ty, frame } = declared;
         let depth = depth.checked_sub(1)?;
         let sort = self.model.tables(self.heap.frames[frame].scope.module.language).standard.sort(&ty.name);

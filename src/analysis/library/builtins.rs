@@ -18,9 +18,17 @@ impl<'p> Machine<'p> {
                 plain => self.mutate(builtin, plain, call),
             };
         }
-        self.value_builtin(builtin, call)
+        let result = self
+            .value_builtin(builtin, call)
             .or_else(|| self.text_builtin(builtin, call))
-            .or_else(|| self.collection_builtin(builtin, call))
+            .or_else(|| self.collection_builtin(builtin, call));
+        let makes_array = self.tables().standard.makes_array.has(&call.name);
+        if let (Some(Value::List(list)), Builtin::NewList | Builtin::ListOf | Builtin::Collect | Builtin::Copy) =
+            (&result, builtin)
+        {
+            self.heap.lists[*list].is_no_array = !makes_array;
+        }
+        result
     }
 
     fn value_builtin(&mut self, builtin: Builtin, call: &Invocation<'p>) -> Option<Value<'p>> {
@@ -204,7 +212,9 @@ impl<'p> Machine<'p> {
             (Builtin::NewList, _) => {
                 self.chained(if sort == Sort::Number { &[] } else { &items[..items.len().min(1)] })
             }
-            (Builtin::ListOf, [_]) if sort == Sort::List => self.chained(items),
+            (Builtin::ListOf, [only]) if sort == Sort::List && !self.is_one_of_several(&only.value, call) => {
+                self.chained(items)
+            }
             (Builtin::ListOf | Builtin::Array | Builtin::Pair, _) => self.list_of(items.to_vec()),
             (Builtin::NewMap, _) => {
                 let has_factory = matches!(self.force(&call.value(0)), Value::External(..) | Value::Function(_));
@@ -276,6 +286,12 @@ impl<'p> Machine<'p> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether `of(list)` makes a list of lists. Other factories copy a list, and all of them spread an array.
+    fn is_one_of_several(&mut self, value: &Value<'p>, call: &Invocation<'p>) -> bool {
+        self.tables().standard.nests_list.has(&call.name)
+            && matches!(self.force(value), Value::List(list) if self.heap.lists[list].is_no_array)
     }
 
     fn is_function(&mut self, value: &Value<'p>) -> bool {

@@ -21,7 +21,8 @@ impl<'p> Machine<'p> {
         {
             // The list outlives the turn that made it, and gathers every element with this key.
             let items = self.heap.lists[list].items.iter().map(|item| self.placed(item.clone(), &born)).collect();
-            self.heap.lists[list] = crate::analysis::value::List { items, born, group: Some(key.value.clone()) };
+            self.heap.lists[list] =
+                crate::analysis::value::List { items, born, group: Some(key.value.clone()), is_no_array: true };
         }
         if self.heap.maps[map].entries.len() < limits::LIST_ITEMS {
             self.heap.maps[map].entries.push((key, value));

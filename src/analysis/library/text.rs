@@ -120,7 +120,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Text that is looped together from holes and brace-free literals is just a hole.
-    pub(super) fn joined_run(&mut self, separator: &Item<'p>, run: &Item<'p>) -> Value<'p> {
+    fn joined_run(&mut self, separator: &Item<'p>, run: &Item<'p>) -> Value<'p> {
         let piece = self.concatenated(&[separator.clone(), run.clone()], Syntax::Derived);
         let pieces = self.alternatives(&piece);
         let is_plain = |value: &Value<'p>| matches!(value, Value::Text(text) if !text.has_byte(b'{') && !text.has_byte(b'}') && !text.has_unknown());

@@ -240,7 +240,7 @@ impl<'p> Machine<'p> {
         self.keys_matching(pattern, self.heap.handles[handle].is_guessed(), call.span)
     }
 
-    pub(super) fn keys_matching(&mut self, pattern: Value<'p>, may_add_wildcard: bool, span: Span) -> Value<'p> {
+    fn keys_matching(&mut self, pattern: Value<'p>, may_add_wildcard: bool, span: Span) -> Value<'p> {
         let run = Item { turns: vec![self.new_turn()], span, ..Item::default() };
         let pattern = if let Value::Null = pattern { Value::Text(Template::derived(b"*", span)) } else { pattern };
         let key = self.on_item(&run, |m| {

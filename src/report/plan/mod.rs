@@ -1,6 +1,7 @@
 //! A plan in, bytes out.
 
 mod diff;
+mod html;
 mod json;
 mod text;
 
@@ -30,16 +31,7 @@ impl PlanReport<'_> {
         match format {
             PlanFormat::Text => text::write(self, out),
             PlanFormat::Json => write_json(out, &json::document(self)),
-            PlanFormat::Html => {
-                // Without a `<`, no key can end the script element that holds the data.
-                let data = json::document(self).to_string().replace('<', "\\u003c");
-                let page = include_str!("page.html").replacen("/*STYLE*/", include_str!("page.css"), 1).replacen(
-                    "/*SCRIPT*/",
-                    include_str!("page.js"),
-                    1,
-                );
-                out.write_all(page.replacen("/*PLAN*/", &data, 1).as_bytes())
-            }
+            PlanFormat::Html => html::write(self, out),
         }
     }
 }

@@ -1,0 +1,1 @@
+redis-cli MGET a b
