@@ -61,7 +61,11 @@ pub fn run() -> ExitCode {
     match cli.color {
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
-        ColorChoice::Auto if is_set("FORCE_COLOR") && !is_set("NO_COLOR") => anstream::ColorChoice::Always,
+        ColorChoice::Auto
+            if is_set("FORCE_COLOR") && std::env::var("FORCE_COLOR").as_deref() != Ok("0") && !is_set("NO_COLOR") =>
+        {
+            anstream::ColorChoice::Always
+        }
         ColorChoice::Auto => anstream::ColorChoice::Auto,
     }
     .write_global();

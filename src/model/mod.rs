@@ -90,6 +90,13 @@ pub(crate) struct Model {
     languages: [OnceLock<Tables>; Language::ALL.len()],
 }
 
+impl Deployment {
+    /// A field goes by `store.prefix` where its owner is named, and by `prefix` inside it.
+    pub(crate) fn value_of(&self, name: &str) -> Option<&String> {
+        self.values.get(name).or_else(|| self.values.get(crate::base::last_segment(name)))
+    }
+}
+
 impl Model {
     pub(crate) fn new(deployment: Deployment) -> Self {
         let server = Server::of(deployment.target, deployment.versions.get("server"));

@@ -207,6 +207,8 @@ fn satisfied(tie: &Tie, choices: &Choices) -> Result<Choices, Box<[Key; 2]>> {
         let conflict = |other: &Key| Box::new([other.clone(), key.clone()]);
         let renaming = match (choices.get(family).or(added.get(family)), partner.or(placed.first())) {
             (Some(chosen), _) => chosen.clone(),
+            // An alternative to the keys so far takes their tag if it can, but need not.
+            (None, Some((_, name))) if partner.is_none() => matching(&key.template, name).unwrap_or(Renaming::Keep),
             (None, Some((other, name))) => matching(&key.template, name).ok_or_else(|| conflict(other))?,
             (None, None) => Renaming::Keep,
         };

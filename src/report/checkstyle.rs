@@ -17,7 +17,7 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
                             ("severity", finding.severity.name()),
                         ])
                         .with_attributes([
-                            ("message", &*super::full_text(report, finding).replace('\n', " ")),
+                            ("message", &*super::full_text(report, finding).replace('\n', " | ")),
                             ("source", finding.rule),
                         ])
                         .write_empty()?;

@@ -14,7 +14,9 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
         _ => return None,
     };
     let cause = match &operation.judgement.verdict {
-        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => Some(name.clone()),
+        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => {
+            Some(format!("{} {name}", operation.command).into())
+        }
         _ => None,
     };
     Some(Finding {

@@ -54,3 +54,10 @@ fn flags_win_over_the_file_and_excludes_hold_for_named_files() {
     assert_eq!([run(&folder, "check").code, run(&folder, "check --error cross-slot").code], [0, 1]);
     assert!(findings(&folder, "old/b.py").is_empty());
 }
+
+#[test]
+fn a_known_value_decides_the_tests_on_it() {
+    let code = "import redis\nclass Store:\n    def __init__(self, prefix):\n        self.prefix = prefix\n    def key(self, name):\n        return self.prefix + name if self.prefix else name\n    def swap(self):\n        redis.Redis().rename(self.key('a'), self.key('b'))\n";
+    assert_eq!(findings(project(&[("a.py", code)]), ""), ["a.py:8 possible-cross-slot"]);
+    assert!(findings(project(&[("a.py", code), ("slotlint.toml", "[values]\nprefix = \"{app}\"\n")]), "").is_empty());
+}

@@ -100,7 +100,10 @@ impl<'p> Machine<'p> {
             let answers: Option<Vec<bool>> =
                 options.iter().zip(&classes).map(|(ty, class)| m.has_type(&value, ty, class)).collect();
             let names: Vec<_> = options.iter().map(|ty| &ty.name).collect();
-            answers.map_or_else(|| m.open(names, &[value.clone()]), |answers| Truth::Known(answers.contains(&true)))
+            answers.map_or_else(
+                || m.open(names, std::slice::from_ref(&value)),
+                |answers| Truth::Known(answers.contains(&true)),
+            )
         })
     }
 

@@ -152,6 +152,9 @@ impl<'p> Machine<'p> {
             {
                 Truth::Known(way)
             }
+            Value::Term(term) if let Some(text) = m.model.deployment.value_of(&term.hole.name) => {
+                Truth::Known(!text.is_empty())
+            }
             Value::List(list) if !m.fill(&value) => m.open(("handed on", list), &[]),
             Value::List(list) => match m.items(&value) {
                 items if items.iter().any(|item| item.is_certain()) => Truth::Known(true),
@@ -170,6 +173,7 @@ impl<'p> Machine<'p> {
             Value::Null => Truth::Known(true),
             Value::Object(object) if !m.heap.objects[*object].is_exact => m.open("null", &[value]),
             Value::Handle(handle) if m.heap.handles[*handle].may_be_null => m.open("null", &[value]),
+            Value::Term(term) if m.model.deployment.value_of(&term.hole.name).is_some() => Truth::Known(false),
             Value::Term(_) | Value::External(..) => m.open("null", &[value]),
             _ => Truth::Known(false),
         })

@@ -130,7 +130,7 @@ impl<'p> Machine<'p> {
                     self.concatenated(&[before.clone(), middle, after.clone()], Syntax::Operand)
                 }
                 Value::Term(term) if term.script.is_some() || term.hole.source == Source::Reply => Value::Term(term),
-                value => self.to_text(&value, Spelling { span: first.span, syntax: Syntax::Derived }),
+                value => self.text_of(&value, Spelling { span: first.span, syntax: Syntax::Derived }),
             },
             Builtin::Concat => self.concatenated(&call.items, Syntax::Operand),
             Builtin::NewBuffer => {

@@ -70,7 +70,7 @@ impl<'p> Machine<'p> {
                     match self.argument_for(field, call) {
                         Some(value) => {
                             let value = self.rendered(&value, &field.spec, span);
-                            self.to_text(
+                            self.text_of(
                                 &value,
                                 Spelling { span, syntax: if is_editable { syntax } else { Syntax::Derived } },
                             )

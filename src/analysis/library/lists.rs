@@ -309,8 +309,11 @@ impl<'p> Machine<'p> {
         if let Value::Text(text) = &forced {
             return match text.constant().filter(|bytes| bytes.is_ascii()) {
                 Some(bytes) => Value::Int(bytes.len() as i64),
-                None => Term { measure: Some(Measure::Offset(text.len())), ..self.number("length", &[forced.clone()]) }
-                    .into(),
+                None => Term {
+                    measure: Some(Measure::Offset(text.len())),
+                    ..self.number("length", std::slice::from_ref(&forced))
+                }
+                .into(),
             };
         }
         let items = self.items(&forced);

@@ -9,7 +9,7 @@ use crate::model::Sort;
 
 impl<'p> Machine<'p> {
     /// Text, or a choice of texts. A hole remembers `spelling`, which is where a tag would go around it.
-    pub(in crate::analysis) fn to_text(&mut self, value: &Value<'p>, spelling: Spelling) -> Value<'p> {
+    pub(in crate::analysis) fn text_of(&mut self, value: &Value<'p>, spelling: Spelling) -> Value<'p> {
         self.each_way(value, |m, value| match &value {
             Value::Text(text) => match text.parts() {
                 [Part::Hole(hole, _)] if spelling.syntax != Syntax::Derived => {
@@ -18,13 +18,13 @@ impl<'p> Machine<'p> {
                 _ => value,
             },
             Value::Int(number) => Value::Text(Template::derived(number.to_string().as_bytes(), spelling.span)),
-            Value::Buffer(buffer) => m.to_text(&m.heap.buffers[*buffer].value.clone(), spelling),
+            Value::Buffer(buffer) => m.text_of(&m.heap.buffers[*buffer].value.clone(), spelling),
             Value::Object(object)
                 if m.spend(1)
                     && let Some(text) = m.object_as_text(*object, spelling.span) =>
             {
                 m.work.nesting += 1;
-                let text = m.to_text(&text, spelling);
+                let text = m.text_of(&text, spelling);
                 m.work.nesting -= 1;
                 text
             }
@@ -61,7 +61,7 @@ impl<'p> Machine<'p> {
         span: Span,
         mut work: impl FnMut(&mut Self, Template) -> Value<'p>,
     ) -> Value<'p> {
-        let text = self.to_text(value, Spelling { span, syntax: Syntax::Derived });
+        let text = self.text_of(value, Spelling { span, syntax: Syntax::Derived });
         self.each_way(&text, |m, text| if let Value::Text(text) = text { work(m, text) } else { text })
     }
 
@@ -72,7 +72,7 @@ impl<'p> Machine<'p> {
     pub(in crate::analysis) fn concatenated(&mut self, operands: &[Item<'p>], syntax: Syntax) -> Value<'p> {
         let (mut done, mut parts) = (Value::Text(Template::default()), Vec::new());
         for operand in operands {
-            match self.to_text(&operand.value, Spelling { span: operand.span, syntax }) {
+            match self.text_of(&operand.value, Spelling { span: operand.span, syntax }) {
                 Value::Text(text) if parts.len() <= limits::TEXT_PIECES => parts.extend_from_slice(text.parts()),
                 choice => {
                     let before = self.followed_by(&done, &Value::Text(parts.drain(..).collect()));

@@ -126,7 +126,7 @@ impl<'p> Machine<'p> {
         let rest =
             pieces.split_off(most.min(pieces.len() - 1)).into_iter().reduce(|rest, piece| rest.then(old).then(&piece));
         pieces.extend(rest);
-        let new = self.to_text(&new.value, Spelling { span: new.span, syntax: Syntax::Operand });
+        let new = self.text_of(&new.value, Spelling { span: new.span, syntax: Syntax::Operand });
         self.each_text(&new, call.span, |m, new| {
             m.bounded(pieces[1..].iter().fold(pieces[0].clone(), |all, piece| all.then(&new).then(piece)))
         })

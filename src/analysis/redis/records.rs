@@ -47,7 +47,7 @@ impl<'p> Machine<'p> {
                 let text = if let Value::Null = m.force(&item.value) {
                     Value::Null
                 } else {
-                    m.to_text(&item.value, Spelling { span: item.span, syntax: Syntax::Derived })
+                    m.text_of(&item.value, Spelling { span: item.span, syntax: Syntax::Derived })
                 };
                 m.alternatives(&text)
             });
@@ -77,14 +77,14 @@ impl<'p> Machine<'p> {
     }
 
     fn with_known_values(&self, key: Template, span: Span) -> Template {
-        let values = &self.model.deployment.values;
+        let deployment = &self.model.deployment;
         let part = |part: &Part| match part {
-            Part::Hole(hole, _) if let Some(text) = values.get(hole.name.as_str()) => {
+            Part::Hole(hole, _) if let Some(text) = deployment.value_of(&hole.name) => {
                 Part::Literal(Literal { configurable: true, ..Literal::new(text.as_bytes(), span, Syntax::Derived) })
             }
             other => other.clone(),
         };
-        if values.is_empty() { key } else { key.parts().iter().map(part).collect() }
+        if deployment.values.is_empty() { key } else { key.parts().iter().map(part).collect() }
     }
 
     /// The group that a run lies in, and the holes that are the same throughout it.
@@ -92,7 +92,7 @@ impl<'p> Machine<'p> {
         let Some(group) = item.turns.iter().map(|turn| turn.group.clone()).reduce(|a, b| a.and(b)).flatten() else {
             return (None, Vec::new());
         };
-        let text = self.to_text(&group, Spelling { span: item.span, syntax: Syntax::Derived });
+        let text = self.text_of(&group, Spelling { span: item.span, syntax: Syntax::Derived });
         let texts = self.alternatives(&text);
         let fixed: Vec<u32> = texts
             .iter()

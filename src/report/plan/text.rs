@@ -101,8 +101,10 @@ fn next_step(report: &PlanReport<'_>, group: &Group) -> String {
         (Status::Refused { advice, .. }, _) => advice.clone(),
         (_, Some(Err(reason))) => {
             let spellings = group.renamed_families().flat_map(|family| &report.plan.families.all[family].spellings);
-            let lines: std::collections::BTreeSet<_> =
-                spellings.map(|span| report.places.of(*span).to_string()).collect();
+            let lines: std::collections::BTreeSet<_> = spellings
+                .map(|span| report.places.of(*span))
+                .map(|place| format!("{}:{}", place.path, place.start.line))
+                .collect();
             format!(
                 "Not in the patch: {reason}. Rename by hand at {}.",
                 lines.into_iter().collect::<Vec<_>>().join(", ")
