@@ -162,7 +162,9 @@ impl Survey<'_> {
     /// Script objects are called by whatever name they are kept under, which is not one that the project defines.
     pub(super) fn may_be_script(&self, file: FileId, name: &str) -> bool {
         let is_assigned = |at: usize| {
-            self.program.workspace().file(file).text[at + name.len()..].trim_start_matches(' ').starts_with(['=', ':'])
+            let rest = self.program.workspace().file(file).text[at + name.len()..].trim_start_matches(' ');
+            let mut maker = rest.split_inclusive('(').take(2).flat_map(|part| part.lines().take(2));
+            rest.starts_with(['=', ':']) && maker.any(|part| part.contains("script(") || part.contains("Script"))
         };
         let is_named_so = ["script", "SCRIPT", "lua", "LUA"].iter().any(|part| name.contains(part));
         self.makes_callable_objects(file)
@@ -181,12 +183,13 @@ impl Survey<'_> {
         }
         let is_notable =
             tables.notable.contains(method) && !(tables.raw.contains(method) && self.names_one_key_command(arguments));
-        let is_shared = tables.standard.method(method).is_some() && (!is_notable || arguments.is_empty());
+        let is_shared = tables.standard.method(method).is_some()
+            && (!is_notable || arguments.is_empty() || tables.standard.bare_type_names && !receiver.is_empty());
         let is_near = self.clues.project.get().is_some_and(|clues| clues.importing.contains(&id))
             || self.file_mentions_redis(id) && file.text.len() <= limits::SMALL_FILE_BYTES;
         let passes_several = arguments.starts_with('*') || arguments.contains(',') && !arguments.contains('=');
         let is_plausible = !is_shared && (is_near || is_notable && passes_several || tables.is_distinctive(method));
-        match is_plausible || self.is_likely_client(id, tables, receiver) {
+        match is_plausible || tables.gives_client(receiver) || self.is_likely_client(id, tables, receiver) {
             true if is_notable
                 || self.model.server.refuses.iter().any(|command| command.eq_ignore_ascii_case(method)) =>
             {
@@ -234,10 +237,11 @@ impl Survey<'_> {
                     .strip_prefix(['=', ':'])
                     .or(before.strip_suffix(" as "))
                     .and_then(|rest| rest.split('(').next());
-                made_from.and_then(|text| identifiers(text).last()).is_some_and(|maker| {
-                    is_client(maker) || tables.notable.contains(maker) && tables.standard.method(maker).is_none()
-                }) || tables.standard.bare_type_names
-                    && before.rsplit([' ', '<', '>', ',', '(']).take(8).any(|word| tables.type_names.contains(word))
+                made_from
+                    .and_then(|text| identifiers(text).last())
+                    .is_some_and(|maker| is_client(maker) || tables.gives_client(maker))
+                    || tables.standard.bare_type_names
+                        && before.rsplit([' ', '<', '>', ',', '(']).take(8).any(|word| tables.type_names.contains(word))
             };
             let has_redis_calls = || self.methods_called_on(id, name).any(|method| tables.is_distinctive(method));
             let is_likely = !name.is_empty()

@@ -1,5 +1,6 @@
 //! What the text of some code shows without parsing it.
 
+use crate::base::has_word;
 use crate::workspace::SourceFile;
 
 /// The names that come before a `(`, or after `::`, with where each starts.
@@ -62,10 +63,18 @@ fn braced_words(code: &str) -> impl Iterator<Item = (usize, bool)> {
         let is_joined = after.starts_with('+') || before.trim_end().ends_with('+') || before.ends_with("append(");
         if before.ends_with('f') || after.starts_with(".format") {
             let is_first = rest.starts_with("{{") && !code[..at].ends_with('{');
-            return is_first.then(|| (at, !rest.starts_with("{{{") || rest[3..].contains("{{")));
+            return is_first
+                .then(|| (at, word.contains(':') && (!rest.starts_with("{{{") || rest[3..].contains("{{"))));
         }
         let holds_constant = after.trim_start_matches(['+', ' ']).starts_with(char::is_uppercase);
-        let is_flawed = word.contains('}') && !rest.starts_with("{%") || rest == "{" && holds_constant;
+        let is_named_so = || {
+            before
+                .rsplit('\n')
+                .next()
+                .is_some_and(|line| line.len() < LONGEST_KEY && has_word(line, &["key", "prefix", "tag"]))
+        };
+        let is_flawed = (word.contains('}') && !rest.starts_with("{%") || rest == "{" && holds_constant)
+            && (word.contains(':') || is_named_so());
         (word.contains(':')
             || is_joined
             || word.len() > 2 && before.ends_with(['=', ' ']) && before.trim_end().ends_with('='))
@@ -81,7 +90,8 @@ pub(super) fn tag_offsets(code: &str, only_flawed: bool) -> impl Iterator<Item =
 /// The names under which other code can reach what is written at `at`: its constant or field, a class that it is
 /// passed to, and the function around it.
 pub(super) fn holders_of(file: &SourceFile, at: usize) -> Vec<&str> {
-    const FARTHEST_HEADER: usize = 2000;
+    // A function that builds keys is short.
+    const FARTHEST_HEADER: usize = 600;
     let line = file.line_up_to(at as u32);
     let target =
         line.split_once('=').map(|(target, _)| target.split(':').next().unwrap_or_default()).unwrap_or_default();

@@ -17,6 +17,7 @@ pub(crate) struct Tables {
     pub(crate) raw: FxHashSet<String>,
     /// Every other method that has a row.
     pub(super) ordinary: FxHashSet<String>,
+    makers: FxHashSet<String>,
     /// Methods that end a transaction.
     pub(crate) closers: FxHashSet<String>,
     /// The classes and factories that have a row.
@@ -37,8 +38,9 @@ impl Tables {
         }
         let rows = libraries.iter().flat_map(|library| &library.types);
         let type_names = rows.flat_map(|row| row.names.iter().map(str::to_owned)).collect();
-        let (methods, notable, raw, ordinary, closers, call_words) = Default::default();
-        let mut tables = Self { standard, libraries, methods, notable, raw, ordinary, closers, type_names, call_words };
+        let (methods, notable, makers, raw, ordinary, closers, call_words) = Default::default();
+        let mut tables =
+            Self { standard, libraries, methods, notable, makers, raw, ordinary, closers, type_names, call_words };
         let apis = tables.libraries.iter().flat_map(|library| library.apis.keys());
         tables.methods = apis.map(|name| (name.clone(), tables.flattened(name, 0))).collect();
         for (name, rows) in tables.methods.values().flatten() {
@@ -47,6 +49,9 @@ impl Tables {
             for row in rows {
                 if !row.words.is_empty() && row.does.is_none() {
                     tables.raw.insert(name.clone());
+                }
+                if row.returns.is_some() || row.does.is_some() {
+                    tables.makers.insert(name.clone());
                 }
                 if row.does == Some(Action::Exec) {
                     tables.closers.insert(name.clone());
@@ -109,6 +114,11 @@ impl Tables {
         });
         let rows = libraries.flat_map(|library| library.types.iter().map(move |row| (library, row)));
         rows.filter(move |(_, row)| row.names.has(name) && row.within.as_ref().is_none_or(|part| path.contains(part)))
+    }
+
+    /// Whether a method of this name may return an object that has an API of its own.
+    pub(crate) fn gives_client(&self, method: &str) -> bool {
+        self.makers.contains(method) && self.standard.method(method).is_none()
     }
 
     pub(crate) fn is_library_path(&self, path: &str) -> bool {

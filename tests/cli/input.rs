@@ -70,3 +70,9 @@ fn ignored_and_generated_folders_are_passed_over() {
     ];
     assert_eq!(findings(project(&files), ""), ["app/a.py:4 cross-slot"]);
 }
+
+#[test]
+fn brackets_that_never_close_are_refused_at_once() {
+    let folder = project(&[("A.java", &format!("class A {{ void f(Jedis j) {{ j.mget({}", "(".repeat(100_000)))]);
+    assert!(run(&folder, "check").err.contains("open brackets"));
+}

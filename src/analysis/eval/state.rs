@@ -8,7 +8,7 @@ use super::classes::methods_in;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Term, Value};
-use crate::base::{Name, has_word};
+use crate::base::{Name, Span, has_word};
 use crate::ir::{Function, Module, ParamKind, Role, SiteKind};
 use crate::keys::Source;
 
@@ -235,8 +235,24 @@ impl<'p> Machine<'p> {
         let mentioning: Vec<_> =
             functions.into_iter().filter(|closure| self.mentions(closure.function, name)).collect();
 
+        // The text is asked first, since the sites of a function are known only once it is parsed.
         let has_site = |closure: &&Rc<Closure<'p>>, kind| {
-            self.program.sites(closure.function).iter().any(|site| site.kind == kind && site.name == *name)
+            let (span, text) = (closure.function.span, |span| self.program.workspace().text(span));
+            let follows =
+                |at: &usize| text(Span::new(span.file, at + name.len()..span.end as usize)).trim_start_matches(' ');
+            let mut after =
+                self.survey.offsets_of(span.file, name).iter().filter(|at| span.range().contains(at)).map(follows);
+            let may_have_one = after.any(|rest| {
+                if kind == SiteKind::Touch {
+                    rest.trim_start().starts_with(['.', '['])
+                } else {
+                    !rest.starts_with(['.', '[', ')', ';', '(', '}'])
+                        && !rest.starts_with("==")
+                        && !rest.starts_with("is ")
+                }
+            });
+            may_have_one
+                && self.program.sites(closure.function).iter().any(|site| site.kind == kind && site.name == *name)
         };
         let writers: Vec<_> = mentioning
             .iter()
@@ -246,7 +262,9 @@ impl<'p> Machine<'p> {
             })
             .cloned()
             .collect();
-        let users: Vec<_> = mentioning.iter().filter(|closure| has_site(closure, SiteKind::Touch)).cloned().collect();
+        let may_be_list = matches!(initial, Value::List(_) | Value::Lazy(_));
+        let users: Vec<_> =
+            mentioning.iter().filter(|closure| may_be_list && has_site(closure, SiteKind::Touch)).cloned().collect();
         let initial = if users.is_empty() && writers.is_empty() {
             initial
         } else {

@@ -14,6 +14,8 @@ use crate::ir::{ExprKind, Module, Stmt, Target, Type};
 
 /// The parser's memory grows with the square of an unfinished `a<a<a<…`.
 const MOST_OPEN_ANGLES: usize = 500;
+/// Recovering from brackets that never close takes time with the square of their number.
+const MOST_OPEN_BRACKETS: usize = 5000;
 
 struct Lowerer<'s> {
     source: &'s Source<'s>,
@@ -23,8 +25,17 @@ struct Lowerer<'s> {
 }
 
 pub(super) fn guard(text: &str) -> Result<(), String> {
-    let mut open = 0;
+    let (mut open, mut brackets) = (0, 0_usize);
     for byte in text.bytes() {
+        brackets = match byte {
+            b'(' | b'[' => brackets + 1,
+            b')' | b']' => brackets.saturating_sub(1),
+            b';' => 0,
+            _ => brackets,
+        };
+        if brackets > MOST_OPEN_BRACKETS {
+            return Err(format!("more than the limit of {MOST_OPEN_BRACKETS} open brackets in one statement"));
+        }
         match byte {
             b'<' => open += 1,
             b'>' | b';' | b'"' | b'*' | b'}' => open = 0,
