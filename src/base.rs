@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use smol_str::StrExt;
 
 pub(crate) type Name = smol_str::SmolStr;
 
@@ -60,23 +61,30 @@ impl Span {
 }
 
 /// The lower-case words of `snake_case`, `camelCase` or dotted text.
-pub(crate) fn words(name: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    let (mut in_word, mut after_lower) = (false, false);
-    for c in name.chars() {
-        if c.is_alphanumeric() {
-            if !in_word || (after_lower && c.is_uppercase()) {
-                words.push(String::new());
-            }
-            words.last_mut().into_iter().for_each(|word| word.extend(c.to_lowercase()));
-        }
-        (in_word, after_lower) = (c.is_alphanumeric(), c.is_lowercase() || c.is_numeric());
-    }
-    words
+pub(crate) fn words(name: &str) -> impl Iterator<Item = Name> {
+    written_words(name).map(StrExt::to_lowercase_smolstr)
+}
+
+pub(crate) fn last_word(name: &str) -> Name {
+    written_words(name).last().map(StrExt::to_lowercase_smolstr).unwrap_or_default()
 }
 
 pub(crate) fn has_word(name: &str, wanted: &[&str]) -> bool {
-    words(name).iter().any(|word| wanted.contains(&word.as_str()))
+    written_words(name).any(|word| wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(word)))
+}
+
+fn written_words(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = &rest[rest.find(char::is_alphanumeric)?..];
+        let mut after_lower = false;
+        let ends_word = |c: char| {
+            let was_after_lower = std::mem::replace(&mut after_lower, c.is_lowercase() || c.is_numeric());
+            !c.is_alphanumeric() || was_after_lower && c.is_uppercase()
+        };
+        let word;
+        (word, rest) = rest.split_at(rest.find(ends_word).unwrap_or(rest.len()));
+        Some(word)
+    })
 }
 
 /// `c` of `a.b.c`.
@@ -121,7 +129,7 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 mod tests {
     #[test]
     fn names_split_into_words() {
-        assert_eq!(super::words("self.isClusterMode"), ["self", "is", "cluster", "mode"]);
-        assert_eq!(super::words("REDIS_CRC16Slot"), ["redis", "crc16", "slot"]);
+        assert_eq!(super::words("self.isClusterMode").collect::<Vec<_>>(), ["self", "is", "cluster", "mode"]);
+        assert_eq!(super::words("REDIS_CRC16Slot").collect::<Vec<_>>(), ["redis", "crc16", "slot"]);
     }
 }

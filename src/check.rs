@@ -18,6 +18,8 @@ use crate::workspace::Workspace;
 pub(crate) struct Job<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) settings: &'a Settings,
+    /// Whether the process ends soon after, so that freeing the parsed project would only cost time.
+    pub(crate) is_last: bool,
     /// Whether the user asked about this file.
     pub(crate) is_reported: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Called with the number of files to analyse, as each is done.
@@ -35,9 +37,23 @@ impl Job<'_> {
         effort: Effort,
         finish: impl FnOnce(&Context<'_>, &[Operation<'_>], Outcome) -> T,
     ) -> T {
+        let project = Project::new(self.workspace);
+        let result = self.run_on(&project, effort, finish);
+        if self.is_last {
+            std::mem::forget(project);
+        }
+        result
+    }
+
+    fn run_on<T>(
+        &self,
+        project: &Project<'_>,
+        effort: Effort,
+        finish: impl FnOnce(&Context<'_>, &[Operation<'_>], Outcome) -> T,
+    ) -> T {
         let (workspace, settings) = (self.workspace, self.settings);
-        let (project, model) = (Project::new(workspace), Model::new(settings.deployment.clone()));
-        let survey = Survey::new(&project, &model);
+        let model = Model::new(settings.deployment.clone());
+        let survey = Survey::new(project, &model);
         let (operations, mut problems) = analyse(&survey, effort, self.on_progress);
         problems.extend(project.problems());
         let context = Context { workspace, model: &model };
@@ -50,7 +66,7 @@ impl Job<'_> {
         let mut summary = tally(&model, &operations, |file| checked.get(file.0 as usize) == Some(&true));
         problems.extend(operations.iter().filter(|operation| operation.ties_keys()).filter_map(undecoded_key));
         summary.files = workspace.files().filter(|(id, file)| file.language.is_some() && is_reported(*id)).count();
-        let mut suppressions = Suppressions::read(&project);
+        let mut suppressions = Suppressions::read(project);
         let mut admit = |suppressions: &mut Suppressions, mut finding: Finding| {
             let rule = Rule::named(finding.rule).ok()?;
             finding.severity = finding.severity.min(level(rule, finding.span.file).severity()?);

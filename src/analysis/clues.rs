@@ -1,84 +1,25 @@
-//! What names and text suggest about a call, which chooses what is worth evaluating.
+//! The names that stand for a client or hold a tag, gathered from the text of the whole project.
 
-use std::sync::OnceLock;
-
-use elsa::sync::FrozenMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::limits;
-use super::spellings::{holders_of, identifiers, tag_offsets};
+use super::reach::says_client;
+use super::spellings::{holders_of, identifiers, is_formatted, tag_offsets};
 use super::survey::{Survey, redis_marks};
-use crate::base::{FileId, Name, Span, words};
+use crate::base::{FileId, Name, Span};
 use crate::ir::Unit;
 use crate::model::Tables;
 use crate::workspace::word_offsets;
 
-/// A name that has `redis` in it is a client if it ends with that or with one of these, unlike `redis_keys`.
-pub(super) const CLIENT_NOUNS: &[&str] = &[
-    "api",
-    "async",
-    "backend",
-    "cache",
-    "cli",
-    "client",
-    "cluster",
-    "commands",
-    "conn",
-    "connection",
-    "dao",
-    "db",
-    "handle",
-    "helper",
-    "instance",
-    "tx",
-    "txn",
-    "manager",
-    "master",
-    "operations",
-    "operator",
-    "ops",
-    "pipe",
-    "pipeline",
-    "pool",
-    "primary",
-    "proxy",
-    "replica",
-    "repository",
-    "server",
-    "service",
-    "store",
-    "sync",
-    "template",
-    "tool",
-    "tools",
-    "util",
-    "utils",
-    "wrapper",
-];
-/// A transaction may be begun and ended out of sight, as by a context manager.
-const TRANSACTION_NOUNS: &[&str] = &["multi", "pipe", "pipeline", "trans", "transaction", "tx", "txn"];
-const CONTROL_COMMANDS: &[&str] = &["SCAN", "KEYS", "SELECT", "MULTI", "EXEC", "DISCARD"];
+const LONGEST_LINE: usize = 300;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reach {
-    None,
-    /// It matters only for its key's tag, in a transaction, or to a plan.
-    OneKey,
-    Notable,
-}
-
-#[derive(Default)]
 pub(super) struct Clues {
-    likely_clients: FrozenMap<(FileId, Name), Box<bool>>,
-
-    project: OnceLock<ProjectClues>,
-}
-
-struct ProjectClues {
-    importing: FxHashSet<FileId>,
-    /// The names on the lines of those files that name a client.
-    near_clients: FxHashSet<Name>,
+    pub(super) importing: FxHashSet<FileId>,
+    /// The names that those files give to a client.
+    pub(super) near_clients: FxHashSet<Name>,
+    /// The project's classes that extend a client's.
+    pub(super) client_classes: FxHashSet<Name>,
     /// Constants, fields, functions and classes through which a tag can reach a key. None if every key is wanted.
     tag_holders: Option<FxHashSet<Name>>,
 }
@@ -86,24 +27,53 @@ struct ProjectClues {
 impl Survey<'_> {
     /// `importing` are the files that import a client themselves.
     pub(super) fn gather_clues(&self, importing: &[FileId], wants_every_key: bool) {
+        let size: usize = importing.iter().map(|file| self.program.workspace().file(*file).text.len()).sum();
+        let is_large = !wants_every_key && size > limits::SMALL_PROJECT_BYTES;
         let names = |id: &FileId| {
             let file = self.program.workspace().file(*id);
-            let lines = redis_marks(&file.text).map(|at| &file.text[file.line_range(file.line_of(at as u32))]);
-            lines
-                .filter_map(|line| {
-                    identifiers(line.split(['=', '(', ':']).next().filter(|head| head.len() < line.len())?).last()
-                })
-                .map(Name::from)
-                .collect::<Vec<_>>()
+            let name_at = |mark: usize| {
+                let range = file.line_range(file.line_of(mark as u32));
+                let (tables, line) = (self.model.tables(file.language?), &file.text[range.clone()]);
+                let head = line.split(['=', '(', ':']).next().filter(|head| head.len() < line.len())?;
+                let is_shared = match head.split_whitespace().collect::<Vec<_>>()[..] {
+                    [name] => name.contains('.') || line.starts_with(name),
+                    [first, ..] => tables.standard.bare_type_names || ["def", "async"].contains(&first),
+                    [] => false,
+                };
+                (!is_large || is_shared && line.len() < LONGEST_LINE && binds_client(tables, line, mark - range.start))
+                    .then_some(())?;
+                identifiers(head).last().map(Name::from)
+            };
+            redis_marks(&file.text).filter_map(name_at).collect::<Vec<_>>()
         };
-        let near_clients = importing.par_iter().flat_map_iter(names).collect();
-        let size: usize = importing.iter().map(|file| self.program.workspace().file(*file).text.len()).sum();
-        let tag_holders = (!wants_every_key && size > limits::SMALL_PROJECT_BYTES).then(|| self.tag_holders());
-        self.clues.project.get_or_init(|| ProjectClues {
+        let near_clients: FxHashSet<_> = importing.par_iter().flat_map_iter(names).collect();
+        let tag_holders = is_large.then(|| self.tag_holders());
+        let client_classes = if is_large { self.client_classes(importing) } else { FxHashSet::default() };
+        self.clues.get_or_init(|| Clues {
             importing: importing.iter().copied().collect(),
             near_clients,
+            client_classes,
             tag_holders,
         });
+    }
+
+    fn client_classes(&self, importing: &[FileId]) -> FxHashSet<Name> {
+        let program = self.program;
+        let direct = |id: &FileId| {
+            let tables = program.workspace().file(*id).language.map(|language| self.model.tables(language));
+            let is_client = move |base: &str| {
+                tables.is_some_and(|tables| tables.type_names.contains(base) || says_client(tables, base))
+            };
+            program.extensions(*id).iter().filter(move |(_, base)| is_client(base)).map(|(class, _)| class)
+        };
+        let (mut latest, mut all): (Vec<_>, _) = (importing.iter().flat_map(direct).collect(), FxHashSet::default());
+        while let Some(class) = latest.pop() {
+            if all.insert(class.clone()) {
+                let near = program.extenders(class).iter().flat_map(|id| program.extensions(*id));
+                latest.extend(near.filter(|(_, base)| base == class).map(|(subclass, _)| subclass));
+            }
+        }
+        all
     }
 
     fn tag_holders(&self) -> FxHashSet<Name> {
@@ -119,9 +89,17 @@ impl Survey<'_> {
             .collect();
         let mut all = FxHashSet::default();
         for round in 1..=limits::TAG_ROUNDS {
-            let mut users: Vec<_> = latest.par_iter().map(|name| (*name, workspace.may_mention(name))).collect();
+            let mut users: Vec<_> =
+                latest.par_iter().map(|name| (*name, workspace.may_mention(name).collect::<Vec<_>>())).collect();
+            let is_pattern = |name: &str, file: &FileId| {
+                let text = &workspace.file(*file).text;
+                word_offsets(text, name).any(|at| is_formatted(&text[at + name.len()..]))
+            };
             users.retain(|(name, files)| {
-                files.len() <= limits::MENTIONING_FILES && all.insert(Name::from(*name)) && round < limits::TAG_ROUNDS
+                files.len() <= limits::MENTIONING_FILES
+                    && !files.iter().any(|file| is_pattern(name, file))
+                    && all.insert(Name::from(*name))
+                    && round < limits::TAG_ROUNDS
             });
             let in_file = |name, file| {
                 word_offsets(&workspace.file(file).text, name)
@@ -137,119 +115,36 @@ impl Survey<'_> {
     }
 
     pub(super) fn wants_every_key(&self) -> bool {
-        self.clues.project.get().is_none_or(|clues| clues.tag_holders.is_none())
+        self.clues.get().is_none_or(|clues| clues.tag_holders.is_none())
     }
 
     /// Whether the code spells a flawed tag, or names something that holds one.
     pub(super) fn may_have_tag(&self, code: Span) -> bool {
-        let code = self.program.workspace().text(code);
-        let Some(holders) = self.clues.project.get().and_then(|clues| clues.tag_holders.as_ref()) else { return true };
+        let (file, code) = (self.program.workspace().file(code.file), self.program.workspace().text(code));
+        let Some(holders) = self.clues.get().and_then(|clues| clues.tag_holders.as_ref()) else { return true };
         tag_offsets(code, true).next().is_some()
-            || !holders.is_empty() && identifiers(code).any(|name| holders.contains(name))
+            || if holders.len() < code.len() / 100 {
+                holders.iter().any(|name| file.may_have(name) && word_offsets(code, name).next().is_some())
+            } else {
+                identifiers(code).any(|name| holders.contains(name))
+            }
     }
 
     pub(super) fn wants_single_keys(&self, unit: &Unit<'_>) -> bool {
         let is_holder = |name: &Name| {
-            self.clues
-                .project
-                .get()
-                .and_then(|clues| clues.tag_holders.as_ref())
-                .is_some_and(|holders| holders.contains(name))
+            self.clues.get().and_then(|clues| clues.tag_holders.as_ref()).is_some_and(|holders| holders.contains(name))
         };
         self.may_have_tag(unit.function.span) || unit.classes.iter().any(|class| is_holder(&class.name))
     }
+}
 
-    /// Script objects are called by whatever name they are kept under, which is not one that the project defines.
-    pub(super) fn may_be_script(&self, file: FileId, name: &str) -> bool {
-        let is_assigned = |at: usize| {
-            let rest = self.program.workspace().file(file).text[at + name.len()..].trim_start_matches(' ');
-            let mut maker = rest.split_inclusive('(').take(2).flat_map(|part| part.lines().take(2));
-            rest.starts_with(['=', ':']) && maker.any(|part| part.contains("script(") || part.contains("Script"))
-        };
-        let is_named_so = ["script", "SCRIPT", "lua", "LUA"].iter().any(|part| name.contains(part));
-        self.makes_callable_objects(file)
-            && (is_named_so || self.offsets_of(file, name).iter().any(|at| is_assigned(*at)))
-    }
-
-    /// Maps, files and ORMs have `get` and `delete` too, so far from a client those need a likely receiver.
-    pub(super) fn reach(&self, id: FileId, receiver: &str, method: &str, arguments: &str) -> Reach {
-        let Some((file, language)) = self.program.workspace().get(id).and_then(|file| Some((file, file.language?)))
-        else {
-            return Reach::None;
-        };
-        let tables = self.model.tables(language);
-        if !self.model.is_client_method(language, method) {
-            return Reach::None;
-        }
-        let is_notable =
-            tables.notable.contains(method) && !(tables.raw.contains(method) && self.names_one_key_command(arguments));
-        let is_shared = tables.standard.method(method).is_some()
-            && (!is_notable || arguments.is_empty() || tables.standard.bare_type_names && !receiver.is_empty());
-        let is_near = self.clues.project.get().is_some_and(|clues| clues.importing.contains(&id))
-            || self.file_mentions_redis(id) && file.text.len() <= limits::SMALL_FILE_BYTES;
-        let passes_several = arguments.starts_with('*') || arguments.contains(',') && !arguments.contains('=');
-        let is_plausible = !is_shared && (is_near || is_notable && passes_several || tables.is_distinctive(method));
-        match is_plausible || tables.gives_client(receiver) || self.is_likely_client(id, tables, receiver) {
-            true if is_notable
-                || self.model.server.refuses.iter().any(|command| command.eq_ignore_ascii_case(method)) =>
-            {
-                Reach::Notable
-            }
-            true if words(receiver).last().is_some_and(|last| TRANSACTION_NOUNS.contains(&last.as_str())) => {
-                Reach::Notable
-            }
-            true => Reach::OneKey,
-            false => Reach::None,
-        }
-    }
-
-    /// Whether the first command that the arguments of a raw call spell is one without interest of its own.
-    fn names_one_key_command(&self, arguments: &str) -> bool {
-        let commands = &self.model.commands;
-        let mut capitals = identifiers(arguments)
-            .filter(|word| !word.contains(char::is_lowercase))
-            .filter_map(|word| word.split('_').next());
-        let first = capitals.find(|word| commands.knows(word));
-        first.is_some_and(|word| {
-            commands.multi_key(word).is_none()
-                && !CONTROL_COMMANDS.contains(&word)
-                && !self.model.server.refuses.has(word)
-                && !arguments.contains(" if ")
-                && !arguments.contains('?')
-        })
-    }
-
-    fn is_likely_client(&self, id: FileId, tables: &Tables, name: &str) -> bool {
-        let key = (id, Name::from(name));
-        *self.clues.likely_clients.get(&key).unwrap_or_else(|| {
-            let file = self.program.workspace().file(id);
-            let is_client = |name: &str| {
-                tables.names_redis(name)
-                    || self.clues.project.get().is_some_and(|clues| clues.near_clients.contains(name))
-            };
-            let is_named_so = name.starts_with('r') && name.len() <= 3 && name != "res" && name != "row"
-                || words(name).last().is_some_and(|last| CLIENT_NOUNS.contains(&last.as_str()));
-            let is_declared_so = |at: &usize| {
-                let (before, after) =
-                    (file.line_up_to(*at as u32), file.text[at + name.len()..].lines().next().unwrap_or_default());
-                let made_from = after
-                    .trim_start()
-                    .strip_prefix(['=', ':'])
-                    .or(before.strip_suffix(" as "))
-                    .and_then(|rest| rest.split('(').next());
-                made_from
-                    .and_then(|text| identifiers(text).last())
-                    .is_some_and(|maker| is_client(maker) || tables.gives_client(maker))
-                    || tables.standard.bare_type_names
-                        && before.rsplit([' ', '<', '>', ',', '(']).take(8).any(|word| tables.type_names.contains(word))
-            };
-            let has_redis_calls = || self.methods_called_on(id, name).any(|method| tables.is_distinctive(method));
-            let is_likely = !name.is_empty()
-                && (is_named_so
-                    || is_client(name)
-                    || self.offsets_of(id, name).iter().take(limits::CALLERS).any(is_declared_so)
-                    || has_redis_calls());
-            self.clues.likely_clients.insert(key.clone(), Box::new(is_likely))
-        })
-    }
+/// Whether the line gives the name before its first `=`, `:` or `(` the client that it mentions at `mark`, and not
+/// that client's reply or something else that is made with it.
+fn binds_client(tables: &Tables, line: &str, mark: usize) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let (before, rest) = line.split_at(line[..mark].trim_end_matches(is_word).len());
+    let path = rest.split(|c| !is_word(c) && c != '.').next().unwrap_or_default();
+    let name = crate::base::last_segment(path);
+    before.matches('(').count() == before.matches(')').count()
+        && (says_client(tables, name) || tables.type_names.contains(name) || tables.gives_client(name))
 }

@@ -24,6 +24,8 @@ pub(super) const WRITER_STEPS: usize = 4000;
 /// Steps that one statement may take before what it still needs is left unknown, and the same for a command's keys.
 pub(super) const STATEMENT_STEPS: usize = 2500;
 pub(super) const COMMAND_STEPS: usize = 40_000;
+/// Steps spent on the results of one long function, over all of its calls. After them it gives an unknown.
+pub(super) const FUNCTION_STEPS: usize = 6000;
 /// After this many, transactions and tags are no longer followed into other functions.
 pub(super) const FOLLOWED_STEPS: usize = 15_000;
 pub(super) const BASE_CLASSES: usize = 32;

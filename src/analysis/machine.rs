@@ -10,7 +10,7 @@ use super::redis::{Handle, Record, Script, ScriptRun, Session};
 use super::survey::Survey;
 use super::value::{ClassRef, Closure, Invocation, List, Map, Moment, Object, Scope, Value, Variable};
 use crate::base::{Name, Span};
-use crate::ir::{Function, Program, SiteKind, Unit};
+use crate::ir::{Function, Module, Program, SiteKind, Unit};
 use crate::keys::Assumption;
 use crate::model::{Model, Tables};
 
@@ -24,6 +24,8 @@ pub(super) struct Machine<'p> {
     pub(super) wants_single_keys: bool,
     pub(super) frame: usize,
     pub(super) now: Moment<'p>,
+    /// The moment before anything, kept because making one allocates.
+    dawn: Moment<'p>,
     pub(super) heap: Heap<'p>,
     pub(super) known: Known<'p>,
     pub(super) work: Work<'p>,
@@ -62,6 +64,8 @@ pub(super) struct Known<'p> {
     pub(super) underfilled: Vec<Span>,
     /// For a loop that ran before its collection was known, the loops that fill that collection.
     pub(super) late_loops: FxHashMap<u32, Vec<u32>>,
+    /// The steps that each long function has taken so far.
+    pub(super) spent: FxHashMap<Span, usize>,
     pub(super) origins: FxHashMap<usize, Origin>,
     pub(super) lineages: FxHashMap<Span, Rc<[Value<'p>]>>,
 }
@@ -85,9 +89,12 @@ pub(super) struct Work<'p> {
     pub(super) elsewhere_ends: usize,
     /// The count of steps at which careful work turns into a glance.
     pub(super) patience_ends: Option<usize>,
+
     /// Whether the glance is for a condition itself, which is not worth parsing another module for.
     pub(super) is_deciding: bool,
     pub(super) cut_short: bool,
+    /// Whether it works for another machine, and so starts no further one.
+    pub(super) is_aside: bool,
     /// The field or global whose assignments are being gathered, and their values.
     pub(super) assigned: Option<(Name, Vec<Value<'p>>)>,
     /// The class whose constructions are being gathered, and their arguments.
@@ -140,10 +147,25 @@ pub(super) enum Duty {
 
 impl<'p> Machine<'p> {
     pub(super) fn new(survey: &'p Survey<'p>, chain: Vec<Rc<Unit<'p>>>) -> Self {
-        let (now, heap, known, work, outcome) = Default::default();
-        let module = chain[0].module;
         let wants_single_keys =
             survey.wants_single_keys(&chain[chain.len() - 1]) || chain.len() > 1 && survey.wants_single_keys(&chain[0]);
+        Self::start(survey, chain, wants_single_keys)
+    }
+
+    /// A machine that knows nothing of the running one, so that its answers hold for every evaluation.
+    pub(super) fn aside(survey: &'p Survey<'p>, module: &'p Module, state_depth: usize) -> Self {
+        let mut machine =
+            Self::start(survey, vec![Rc::new(Unit { module, classes: Vec::new(), function: &module.top })], false);
+        machine.work.is_aside = true;
+        // It shares the running one's stack.
+        (machine.work.nesting, machine.work.value_depth) = (limits::NESTING * 3 / 4, limits::VALUE_DEPTH / 2);
+        (machine.work.state_depth, machine.work.patience_ends) = (state_depth, Some(limits::COMMAND_STEPS / 4));
+        machine
+    }
+
+    fn start(survey: &'p Survey<'p>, chain: Vec<Rc<Unit<'p>>>, wants_single_keys: bool) -> Self {
+        let (now, heap, known, work, outcome) = Default::default();
+        let module = chain[0].module;
         let mut machine = Self {
             program: survey.program,
             model: survey.model,
@@ -152,6 +174,7 @@ impl<'p> Machine<'p> {
             wants_single_keys,
             frame: 0,
             now,
+            dawn: Moment::default(),
             heap,
             known,
             work,
@@ -225,12 +248,23 @@ impl<'p> Machine<'p> {
 
     /// A frame for looking up names, and for values that belong to no call.
     pub(super) fn quiet_frame(&mut self, scope: Scope<'p>) -> usize {
-        self.new_frame(scope, Duty::Value, Rc::default())
+        self.new_frame(scope, Duty::Value, self.no_calls())
+    }
+
+    pub(super) fn no_calls(&self) -> Rc<[Span]> {
+        self.heap.frames[0].calls.clone()
     }
 
     /// The variables that `function` ends a transaction on, which must be known before they are passed anywhere.
     pub(super) fn transaction_variables(&self, function: &'p Function) -> Vec<Name> {
-        let (sites, closers) = (self.program.sites(function), &self.tables().closers);
+        let closers = &self.tables().closers;
+        let (survey, file) = (self.survey, function.span.file);
+        let is_own = |at: &usize| {
+            function.span.range().contains(at)
+                && (!self.here().is_top || std::ptr::eq(survey.unit_at(file, *at).function, function))
+        };
+        let may_close = closers.iter().any(|closer| survey.offsets_of(file, closer).iter().any(is_own));
+        let sites = if may_close { self.program.sites(function) } else { &[] };
         let closed =
             sites.windows(2).filter(|pair| pair[0].kind == SiteKind::Touch && closers.contains(pair[1].name.as_str()));
         closed.map(|pair| pair[0].name.clone()).take(limits::VARIANTS).collect()
@@ -269,7 +303,7 @@ impl<'p> Machine<'p> {
         let ends =
             (self.work.glance_ends, self.work.patience_ends.replace(self.work.steps + 2 * limits::STATEMENT_STEPS));
         self.work.value_depth += 1;
-        let result = self.at_moment(Moment::default(), work);
+        let result = self.at_moment(self.dawn.clone(), work);
         (self.work.glance_ends, self.work.patience_ends) = ends;
         self.work.value_depth -= 1;
         (self.work.is_glancing, self.work.cut_short, self.work.running) = outer;

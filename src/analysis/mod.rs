@@ -6,6 +6,7 @@ mod eval;
 mod library;
 mod limits;
 mod machine;
+mod reach;
 mod redis;
 mod roots;
 mod spellings;

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::clues::Reach;
-use super::spellings::{arguments_of, called_names, identifiers, is_declared, receiver_before, tag_offsets};
+use super::reach::Reach;
+use super::spellings::{arguments_of, called_names, callee_around, is_declared, receiver_before, tag_offsets};
 use super::survey::{Survey, redis_marks};
 use super::{Effort, limits};
 use crate::base::{FileId, Language, Span, last_segment};
@@ -113,16 +113,19 @@ pub(super) fn root_units<'p>(survey: &Survey<'p>, id: FileId, tie: Tie) -> Vec<U
     if tables.standard.is_scripting {
         return survey.program.module(id).units();
     }
-    let base_after = |at: usize| identifiers(&text[at..]).nth(1);
-    let extends_client = word_offsets(text, "extends").filter_map(base_after).any(|base| {
-        tables.type_names.contains(base)
-            || tables.names_redis(base) && survey.program.workspace().may_mention(base).len() < limits::VARIANTS
-    });
+    let extends_client = tables.standard.bare_type_names
+        && survey.program.extensions(id).iter().any(|(_, base)| {
+            (tables.type_names.contains(base.as_str())
+                || tables.names_redis(base) && survey.program.workspace().may_mention(base).count() < limits::VARIANTS)
+                && text.contains(&format!("extends {base}"))
+        });
+    let may_have_tag = survey.may_have_tag(Span::new(id, 0..text.len()));
     let reach = |at: usize, name: &str| match () {
         () if is_declared(text, at, name) => Reach::None,
-        () if tables.type_names.contains(name) => Reach::Notable,
+        () if survey.names_client_type(id, tables, name) => Reach::Notable,
         () if survey.may_be_script(id, name) => Reach::Notable,
         () if !text[..at].ends_with(['.', ':']) && !extends_client => Reach::None,
+        () if !may_have_tag && !survey.may_be_notable(tables, receiver_before(text, at), name) => Reach::None,
         () => survey.reach(id, receiver_before(text, at), name, arguments_of(&text[at + name.len()..])),
     };
     let (mut notable, mut one_key, mut marks) = (Vec::new(), Vec::new(), redis_marks(text).collect::<Vec<_>>());
@@ -138,15 +141,18 @@ pub(super) fn root_units<'p>(survey: &Survey<'p>, id: FileId, tie: Tie) -> Vec<U
         .call_words
         .iter()
         .flat_map(|word| word_offsets(text, word).filter(|at| text[at + word.len()..].starts_with('=')));
-    notable
-        .extend(keywords.filter(|at| survey.file_mentions_redis(id) && text[..*at].trim_end().ends_with(['(', ','])));
+    let may_call_script = |at: &usize| {
+        survey.file_mentions_redis(id)
+            && text[..*at].trim_end().ends_with(['(', ','])
+            && (survey.wants_every_key()
+                || survey.makes_callable_objects(id)
+                || survey.program.definers(callee_around(text, *at)).is_empty())
+    };
+    notable.extend(keywords.filter(may_call_script));
     // A tag may be handed to a wrapper by any name.
     let mut tags: Vec<_> =
         if tie == Tie::Imports { tag_offsets(text, !survey.wants_every_key()).collect() } else { Vec::new() };
-    if notable.is_empty()
-        && tags.is_empty()
-        && (one_key.is_empty() || !survey.may_have_tag(Span::new(id, 0..text.len())))
-    {
+    if notable.is_empty() && tags.is_empty() && (one_key.is_empty() || !may_have_tag) {
         return Vec::new();
     }
     [&mut notable, &mut one_key, &mut marks, &mut tags].into_iter().for_each(|offsets| offsets.sort_unstable());

@@ -4,11 +4,13 @@ use std::sync::OnceLock;
 
 use elsa::sync::FrozenMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::clues::Clues;
+use super::eval::Question;
 use super::limits;
-use super::spellings::{called_names, is_declared};
+use super::reach::Receivers;
+use super::spellings::{arguments_of, is_declared};
 use crate::base::{FileId, Language, Name, Span, last_segment};
 use crate::ir::{Program, SiteKind, Unit};
 use crate::model::{Client, Model};
@@ -19,11 +21,14 @@ pub(crate) struct Survey<'p> {
     pub(super) model: &'p Model,
     shown: FrozenMap<(Language, String), Box<bool>>,
     called_on: FrozenMap<(FileId, Name), Vec<Name>>,
-    pub(super) clues: Clues,
+    pub(super) clues: OnceLock<Clues>,
+    pub(super) receivers: Receivers<'p>,
     offsets: FrozenMap<(FileId, Name), Vec<usize>>,
     assumed: [OnceLock<Vec<&'p Client>>; Language::ALL.len()],
     files: Vec<FileFacts<'p>>,
     any_mentions_redis: OnceLock<bool>,
+    answers: FrozenMap<Question, Box<bool>>,
+    constructors: FrozenMap<(FileId, Name), Vec<Unit<'p>>>,
 }
 
 #[derive(Default)]
@@ -31,8 +36,7 @@ struct FileFacts<'p> {
     mentions_redis: OnceLock<bool>,
     knows_of_clusters: OnceLock<bool>,
     makes_callable_objects: OnceLock<bool>,
-    /// Where each name is called.
-    calls: OnceLock<FxHashMap<&'p str, Vec<usize>>>,
+
     units: OnceLock<Vec<Unit<'p>>>,
 }
 
@@ -59,12 +63,19 @@ impl<'p> Survey<'p> {
             model,
             shown: FrozenMap::new(),
             called_on: FrozenMap::new(),
-            clues: Clues::default(),
+            clues: OnceLock::new(),
+            receivers: Receivers::default(),
             offsets: FrozenMap::new(),
             assumed: Default::default(),
             files,
             any_mentions_redis: OnceLock::new(),
+            answers: FrozenMap::new(),
+            constructors: FrozenMap::new(),
         }
+    }
+
+    pub(super) fn remembered(&self, question: Question, answer: impl FnOnce() -> bool) -> bool {
+        *self.answers.get(&question).unwrap_or_else(|| self.answers.insert(question, Box::new(answer())))
     }
 
     pub(super) fn mentions_redis(&self) -> bool {
@@ -123,15 +134,6 @@ impl<'p> Survey<'p> {
             .unwrap_or_else(|| self.offsets.insert(key.clone(), word_offsets(&source.text, word).collect()))
     }
 
-    fn calls_in(&self, file: FileId, name: &str) -> &[usize] {
-        let calls = self.files[file.0 as usize].calls.get_or_init(|| {
-            let (text, mut calls) = (&self.program.workspace().file(file).text, FxHashMap::<_, Vec<_>>::default());
-            called_names(text).for_each(|(at, name)| calls.entry(name).or_default().push(at));
-            calls
-        });
-        calls.get(name).map_or(&[], Vec::as_slice)
-    }
-
     /// Whether the project's source or build files show that it uses the client.
     pub(super) fn shows(&self, language: Language, client: &Client) -> bool {
         let key = (language, client.name.clone());
@@ -146,7 +148,7 @@ impl<'p> Survey<'p> {
     /// A sign that is one word counts only on an import line or as code, since comments say "Redis" too.
     fn has_sign(&self, language: Language, sign: &str) -> bool {
         let word = sign.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or(sign);
-        self.program.mentions(word).iter().map(|file| self.program.workspace().file(*file)).any(|file| {
+        self.program.workspace().may_mention(word).map(|file| self.program.workspace().file(file)).any(|file| {
             let is_code = |at: usize| {
                 file.text[..at].ends_with('.')
                     || file.text[at + word.len()..].starts_with(['(', '<'])
@@ -195,60 +197,75 @@ impl<'p> Survey<'p> {
             .iter()
             .flat_map(|class| class.bases.iter().map(|base| last_segment(&base.name)).chain([class.name.as_str()]));
         let owners: Vec<_> = classes.chain([source.stem()]).collect();
-        let mut callers = self.calling(home, name, &owners, limits::CALLERS + 1);
+        let mut callers = self.calling(self.call_places(home, name, &owners), name, limits::CALLERS + 1);
         callers.retain(|caller| !std::ptr::eq(caller.function, unit.function));
         callers
     }
 
     /// A few of the functions that construct the class: first those that spell a brace.
-    pub(super) fn constructors_of(&self, home: FileId, class: &str) -> Vec<Unit<'p>> {
-        let mut units = self.calling(home, class, &[], limits::CALLERS);
-        let spells_brace = |unit: &Unit<'p>| {
-            let mut calls = self.program.sites(unit.function).iter().filter(|site| site.name == class);
-            calls.any(|site| self.program.workspace().text(site.span).contains('{'))
-        };
-        units.sort_by_cached_key(|unit| !spells_brace(unit));
-        units.truncate(limits::VARIANTS);
-        units
+    pub(super) fn constructors_of(&self, home: FileId, class: &Name) -> &[Unit<'p>] {
+        let key = (home, class.clone());
+        let find = || self.constructors.insert(key.clone(), self.find_constructors(home, class));
+        self.constructors.get(&key).unwrap_or_else(find)
     }
 
-    fn calling(&self, home: FileId, name: &str, owners: &[&str], most: usize) -> Vec<Unit<'p>> {
+    fn find_constructors(&self, home: FileId, class: &str) -> Vec<Unit<'p>> {
+        let mut places = self.call_places(home, class, &[]);
+        let text = |file: FileId| &self.program.workspace().file(file).text;
+        places.sort_by_cached_key(|(file, at)| !arguments_of(&text(*file)[at + class.len()..]).contains('{'));
+        self.calling(places, class, limits::VARIANTS)
+    }
+
+    /// The functions around the first of these places that are calls indeed, which takes parsing them.
+    fn calling(&self, places: Vec<(FileId, usize)>, name: &str, most: usize) -> Vec<Unit<'p>> {
+        let mut seen = FxHashSet::default();
+        let is_call = |(file, at): &(FileId, usize)| {
+            let unit = self.unit_at(*file, *at);
+            let mut sites = self.program.sites(unit.function).iter().filter(|site| site.name == name);
+            seen.insert(unit.function.span) && sites.any(|site| site.kind == SiteKind::Call)
+        };
+        places.into_iter().filter(is_call).take(most).map(|(file, at)| self.unit_at(file, at).clone()).collect()
+    }
+
+    /// Where the text seems to call `name`. `owners` are the class and module of a method, and none for a class.
+    fn call_places(&self, home: FileId, name: &str, owners: &[&str]) -> Vec<(FileId, usize)> {
         let (program, workspace) = (self.program, self.program.workspace());
         let language = workspace.get(home).and_then(|file| file.language);
         if language.is_some_and(|language| self.model.tables(language).standard.is_scripting) {
-            let calls = |unit: &&Unit<'p>| {
-                program
-                    .sites(unit.function)
-                    .iter()
-                    .any(|site| site.name == name && std::ptr::eq(self.unit_at(home, site.span.start as usize), *unit))
-            };
-            return self.units(home).iter().filter(calls).take(most).cloned().collect();
+            let sites = program.sites(&program.module(home).top).iter().filter(|site| site.name == name);
+            return sites.map(|site| (home, site.span.start as usize)).collect();
         }
-        let files = if name.is_empty() || name.starts_with("__") { Vec::new() } else { workspace.may_mention(name) };
+        let files =
+            if name.is_empty() || name.starts_with("__") { Vec::new() } else { workspace.may_mention(name).collect() };
         let is_common = files.len() > limits::MENTIONING_FILES && !owners.is_empty();
-        let is_candidate = |id: &FileId| {
+        // Another top-level package reaches a name only by importing this one, unless it is a method like no other.
+        let package = |id: FileId| {
+            let (folder, _) = workspace.file(id).path.split_once('/')?;
+            program.resolve(id, folder).map(|_| folder)
+        };
+        let own = package(home).filter(|_| !self.wants_every_key());
+        let can_reach = |id: FileId| {
+            own.is_none_or(|own| package(id).is_none_or(|other| other == own) || workspace.file(id).has_word(own))
+                || !owners.is_empty() && program.definers(name).len() == 1
+        };
+        let is_related = |id: &FileId| {
             let file = workspace.file(*id);
-            let is_related = || {
-                file.language == language
+            *id == home
+                || file.language == language
                     && !file.is_test()
                     && (!is_common || owners.iter().any(|owner| file.has_word(owner)))
+                    && can_reach(*id)
+        };
+        let places_in = |id: FileId| {
+            let text = &workspace.file(id).text;
+            let is_call = |at: &usize| {
+                let rest = &text[at + name.len()..];
+                (rest.starts_with(['(', '<']) || text[..*at].ends_with("::"))
+                    && (!is_declared(text, *at, name) || rest.starts_with("<>"))
             };
-            (*id == home || is_related())
-                && self
-                    .calls_in(*id, name)
-                    .iter()
-                    .any(|at| !is_declared(&file.text, *at, name) || file.text[at + name.len()..].starts_with("<>"))
+            let places: Vec<_> = word_offsets(text, name).filter(is_call).map(|at| (id, at)).collect();
+            (!places.is_empty()).then_some(places)
         };
-        let around = |file: FileId| {
-            let mut units: Vec<_> = self.calls_in(file, name).iter().map(|at| self.unit_at(file, *at)).collect();
-            units.sort_by_key(|unit| unit.function.span);
-            units.dedup_by_key(|unit| unit.function.span);
-            units
-        };
-        let units = files.into_iter().filter(is_candidate).take(limits::MENTIONING_FILES).flat_map(around);
-        let calls_it = |unit: &&Unit<'p>| {
-            program.sites(unit.function).iter().any(|site| site.kind == SiteKind::Call && site.name == name)
-        };
-        units.filter(calls_it).take(most).cloned().collect()
+        files.into_iter().filter(is_related).filter_map(places_in).take(limits::MENTIONING_FILES).flatten().collect()
     }
 }

@@ -126,6 +126,8 @@ pub(super) struct Object<'p> {
     /// Whether it was seen being made. Otherwise it may be of a subclass, in any state that its methods allow.
     pub(super) is_exact: bool,
     pub(super) is_constructed: bool,
+    /// The call that made it, while nothing has yet needed its constructor to run.
+    pub(super) construction: Option<Box<(Invocation<'p>, Moment<'p>)>>,
     /// Each field's values in order, with the time of the write.
     pub(super) fields: FxHashMap<Name, Vec<(u32, Variable<'p>)>>,
     /// Fields as they are when the running code first meets the object.

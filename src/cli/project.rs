@@ -71,6 +71,7 @@ impl Project {
         work(&Job {
             workspace,
             settings: &self.settings,
+            is_last: true,
             is_reported: &|path| self.scope.reports(path),
             on_progress: &|total| progress.step(total),
         })

@@ -16,10 +16,12 @@ pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
     {
         text[start..start + 2].copy_from_slice(b"--");
     }
-    let tree = syntax::parse(Language::Lua, &text, &[])?;
+    let tree = syntax::parse(Language::Lua, &text)?;
     let statements = Lowerer(source).block(Some(tree.root_node()));
     let mut module = source.module(Language::Lua, tree.root_node(), statements, Scope::default());
-    module.top.params = vec![Param::named("KEYS"), Param::named("ARGV")];
+    if let Some(body) = module.top.body.get_mut() {
+        body.params = vec![Param::named("KEYS"), Param::named("ARGV")];
+    }
     Ok(module)
 }
 

@@ -1,6 +1,8 @@
 //! Source text in, IR out, on demand. The only layer that sees tree-sitter.
 
+mod abridge;
 mod escapes;
+mod headers;
 mod java;
 mod lua;
 mod modules;
@@ -15,7 +17,7 @@ use elsa::sync::FrozenMap;
 
 use self::syntax::Source;
 use crate::base::{FileId, Language, Name, Span};
-use crate::ir::{Body, Comments, Function, Module, Problem, Program, Resolved};
+use crate::ir::{Body, Comments, Function, Module, Problem, Program, Resolved, Site};
 use crate::workspace::{Workspace, word_offsets};
 
 /// The file that a script held in a string pretends to be in.
@@ -27,7 +29,8 @@ pub(crate) struct Project<'w> {
     modules: Vec<OnceLock<Module>>,
     paths: modules::Paths<'w>,
     scripts: FrozenMap<String, Box<Module>>,
-    mentions: FrozenMap<String, Vec<FileId>>,
+    import_lines: Vec<OnceLock<String>>,
+    extensions: Vec<OnceLock<Vec<(Name, Name)>>>,
     extenders: FrozenMap<String, Vec<FileId>>,
     definers: FrozenMap<String, Vec<FileId>>,
 }
@@ -39,26 +42,32 @@ impl<'w> Project<'w> {
             modules: workspace.files().map(|_| OnceLock::new()).collect(),
             paths: modules::Paths::new(workspace),
             scripts: FrozenMap::new(),
-            mentions: FrozenMap::new(),
+            import_lines: workspace.files().map(|_| OnceLock::new()).collect(),
+            extensions: workspace.files().map(|_| OnceLock::new()).collect(),
             extenders: FrozenMap::new(),
             definers: FrozenMap::new(),
         }
+    }
+
+    fn lower_module(&self, id: FileId, wants_sites: bool) -> Module {
+        let file = self.workspace.file(id);
+        lower(file.language.unwrap_or(Language::Shell), &Source::new(id, &file.text, wants_sites))
+    }
+
+    fn lower_body(&self, function: &Function, wants_sites: bool) -> Body {
+        let span = function.span;
+        let source = Source::new(span.file, self.workspace.text(span), wants_sites);
+        let lowered = match self.workspace.file(span.file).language {
+            Some(Language::Java) => java::lower_body(&source, span.start),
+            _ => python::lower_body(&source, span.start, function.role),
+        };
+        lowered.unwrap_or_else(|reason| Body { problem: Some(Problem { span, reason }), ..Body::default() })
     }
 
     /// What went wrong in the code that was parsed.
     pub(crate) fn problems(&self) -> Vec<Problem> {
         let units = self.modules.iter().filter_map(OnceLock::get).flat_map(Module::units);
         units.filter_map(|unit| unit.function.body.get()?.problem.clone()).collect()
-    }
-
-    /// The files in which `name` stands at a place that `is_wanted` accepts, given the text before and after it.
-    fn mentioning(&self, name: &str, is_wanted: fn(Language, &str, &str) -> bool) -> Vec<FileId> {
-        let wanted = |id: &FileId| {
-            let file = self.workspace.file(*id);
-            let at = |offset, language| is_wanted(language, &file.text[..offset], &file.text[offset + name.len()..]);
-            file.language.is_some_and(|language| word_offsets(&file.text, name).any(|offset| at(offset, language)))
-        };
-        self.mentions(name).iter().copied().filter(wanted).collect()
     }
 }
 
@@ -76,20 +85,33 @@ impl Program for Project<'_> {
     }
 
     fn module(&self, id: FileId) -> &Module {
-        self.modules[id.0 as usize].get_or_init(|| {
-            let file = self.workspace.file(id);
-            lower(file.language.unwrap_or(Language::Shell), &Source::new(id, &file.text, 0))
-        })
+        self.modules[id.0 as usize].get_or_init(|| self.lower_module(id, false))
     }
 
     fn body<'p>(&'p self, function: &'p Function) -> &'p Body {
-        let span = function.span;
-        // Only the Python front end leaves bodies for later.
-        function.body.get_or_init(|| python::lower_body(&Source::new(span.file, self.workspace.text(span), span.start)))
+        function.body.get_or_init(|| self.lower_body(function, false))
+    }
+
+    fn sites<'p>(&'p self, function: &'p Function) -> &'p [Site] {
+        let (body, span) = (function.body.get_or_init(|| self.lower_body(function, true)), function.span);
+        if span.file == INLINE {
+            return body.sites.get().map_or(&[], Vec::as_slice);
+        }
+        let top = &self.module(span.file).top;
+        if std::ptr::eq(function, top) {
+            let again = || self.lower_module(span.file, true).top.body.into_inner();
+            return body.sites.get_or_init(|| again().and_then(|body| body.sites.into_inner()).unwrap_or_default());
+        }
+        if body.is_parsed_alone {
+            return body.sites.get_or_init(|| self.lower_body(function, true).sites.into_inner().unwrap_or_default());
+        }
+        let all = self.sites(top);
+        &all[all.partition_point(|site| site.span.start < span.start)
+            ..all.partition_point(|site| site.span.start < span.end)]
     }
 
     fn script(&self, text: &str) -> &Module {
-        let parse = || Box::new(lower(Language::Lua, &Source::new(INLINE, text, 0)));
+        let parse = || Box::new(lower(Language::Lua, &Source::new(INLINE, text, true)));
         self.scripts.get(text).unwrap_or_else(|| self.scripts.insert(text.to_owned(), parse()))
     }
 
@@ -97,28 +119,30 @@ impl Program for Project<'_> {
         self.paths.resolve(from, path, |file| &self.module(file).package)
     }
 
-    fn mentions(&self, name: &str) -> &[FileId] {
-        cached(&self.mentions, name, || self.workspace.mentions(name))
+    fn extensions(&self, id: FileId) -> &[(Name, Name)] {
+        let file = self.workspace.file(id);
+        self.extensions[id.0 as usize].get_or_init(|| match file.language {
+            Some(Language::Python) => python::CLASS_HEADER.extensions(&file.text),
+            Some(Language::Java) => java::CLASS_HEADER.extensions(&file.text),
+            _ => Vec::new(),
+        })
     }
 
     fn extenders(&self, name: &str) -> &[FileId] {
-        cached(&self.extenders, name, || {
-            self.mentioning(name, |language, before, _| match language {
-                Language::Python => python::is_among_bases(before),
-                Language::Java => java::is_among_bases(before),
-                Language::Lua | Language::Shell => false,
-            })
-        })
+        let extends_it = |id: &FileId| self.extensions(*id).iter().any(|(_, base)| base == name);
+        cached(&self.extenders, name, || self.workspace.may_mention(name).filter(extends_it).collect())
     }
 
     fn definers(&self, name: &str) -> &[FileId] {
-        cached(&self.definers, name, || {
-            self.mentioning(name, |language, before, after| match language {
-                Language::Python => before.ends_with("def "),
-                Language::Java => java::is_declared_method(before, after),
-                Language::Lua | Language::Shell => false,
+        let defines_it = |id: &FileId| {
+            let file = self.workspace.file(*id);
+            word_offsets(&file.text, name).any(|at| match file.language {
+                Some(Language::Python) => file.text[..at].ends_with("def "),
+                Some(Language::Java) => java::is_declared_method(&file.text[..at], &file.text[at + name.len()..]),
+                _ => false,
             })
-        })
+        };
+        cached(&self.definers, name, || self.workspace.may_mention(name).filter(defines_it).take(2).collect())
     }
 
     fn importers(&self, id: FileId) -> Vec<FileId> {
@@ -128,10 +152,14 @@ impl Program for Project<'_> {
             let importer = self.workspace.file(*other);
             let is_it =
                 |path: String| matches!(self.resolve(*other, &path), Some(Resolved::Module(found)) if found == id);
+            let lines = || self.import_lines[other.0 as usize].get_or_init(|| python::import_lines(&importer.text));
             importer.language == file.language
-                && (file.language != Some(Language::Python) || python::imported_paths(&importer.text, name).any(is_it))
+                && match file.language {
+                    Some(Language::Python) => python::imported_paths(lines(), name).any(is_it),
+                    _ => importer.has_word(name),
+                }
         };
-        self.mentions(name).iter().copied().filter(imports).collect()
+        self.workspace.may_mention(name).filter(imports).collect()
     }
 
     fn script_file(&self, from: FileId, path: &str) -> Option<FileId> {
@@ -140,9 +168,9 @@ impl Program for Project<'_> {
 
     fn comments(&self, id: FileId) -> Comments {
         let file = self.workspace.file(id);
-        let source = Source::new(id, &file.text, 0);
+        let source = Source::new(id, &file.text, false);
         let language = file.language.unwrap_or(Language::Shell);
-        let tree = guard(language, &source).and_then(|()| syntax::parse(language, &syntax::scratch(source.text), &[]));
+        let tree = guard(language, &source).and_then(|()| syntax::parse(language, &syntax::scratch(source.text)));
         tree.map(|tree| queries::comments(language, &source, tree.root_node())).unwrap_or_default()
     }
 }

@@ -3,8 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::abridge::Abridged;
 use super::queries;
 use crate::base::{FileId, Language, Name, Span};
 use crate::ir::{Body, Expr, ExprKind, Function, Module, Problem, Stmt};
@@ -31,11 +32,10 @@ pub(super) fn scratch(text: &str) -> Vec<u8> {
     text.bytes().map(|byte| byte.max(1)).collect()
 }
 
-/// Parses `ranges` of the text, or all of it when there are none.
-pub(super) fn parse(language: Language, text: &[u8], ranges: &[Range]) -> Result<Tree, String> {
+pub(super) fn parse(language: Language, text: &[u8]) -> Result<Tree, String> {
     let mut parser = Parser::new();
     parser.set_language(&grammar(language)).map_err(|error| error.to_string())?;
-    parser.set_included_ranges(ranges).map_err(|error| error.to_string())?;
+
     let read = Cell::new(0);
     let mut feed = |offset: usize, _| {
         read.set(read.get() + CHUNK);
@@ -52,18 +52,24 @@ pub(super) fn parse(language: Language, text: &[u8], ranges: &[Range]) -> Result
     parser.parse_with_options(&mut feed, None, Some(options)).ok_or_else(|| "too costly to parse".to_owned())
 }
 
-/// Text that is being lowered, which starts `base` bytes into its file.
+/// Text that is being lowered. Offsets into it become places in its file only through `range`.
 pub(super) struct Source<'t> {
     pub(super) file: FileId,
     pub(super) text: &'t str,
-    base: usize,
+    /// The queries take a quarter of the time, and most code is read without them.
+    wants_sites: bool,
+    abridged: Option<&'t Abridged>,
     depth: Cell<u32>,
     problem: RefCell<Option<Problem>>,
 }
 
 impl<'t> Source<'t> {
-    pub(super) fn new(file: FileId, text: &'t str, base: u32) -> Self {
-        Self { file, text, base: base as usize, depth: Cell::new(0), problem: RefCell::new(None) }
+    pub(super) fn new(file: FileId, text: &'t str, wants_sites: bool) -> Self {
+        Self { file, text, wants_sites, abridged: None, depth: Cell::new(0), problem: RefCell::new(None) }
+    }
+
+    pub(super) fn abridged<'a>(&self, short: &'a Abridged) -> Source<'a> {
+        Source { abridged: Some(short), ..Source::new(self.file, &short.text, self.wants_sites) }
     }
 
     pub(super) fn span(&self, node: Node<'_>) -> Span {
@@ -71,7 +77,8 @@ impl<'t> Source<'t> {
     }
 
     pub(super) fn range(&self, range: std::ops::Range<usize>) -> Span {
-        Span::new(self.file, self.base + range.start..self.base + range.end)
+        let place = |offset| self.abridged.map_or(offset, |short| short.offset_in_file(offset));
+        Span::new(self.file, place(range.start)..place(range.end))
     }
 
     pub(super) fn text(&self, node: Node<'_>) -> &'t str {
@@ -118,7 +125,10 @@ impl<'t> Source<'t> {
         if let Some(error) = first_error(root) {
             self.note(error, "syntax error".to_owned());
         }
-        body.sites = queries::sites(language, self, root);
+        if self.wants_sites {
+            body.sites = queries::sites(language, self, root).into();
+        }
+        body.is_parsed_alone = true;
         body.problem = self.problem.take();
         body
     }

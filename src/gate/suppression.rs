@@ -48,7 +48,10 @@ impl Suppressions {
             (file.language.is_some() && file.text.contains(MARK))
                 .then(|| (*id, suppressions(file, program.comments(*id))))
         };
-        Self(program.mentions("slotlint").par_iter().filter_map(in_file).collect())
+        let workspace = program.workspace();
+        let files: Vec<_> =
+            workspace.may_mention("slotlint").filter(|id| workspace.file(*id).has_word("slotlint")).collect();
+        Self(files.par_iter().filter_map(in_file).collect())
     }
 
     pub(crate) fn hides(&mut self, finding: &Finding) -> bool {

@@ -39,6 +39,8 @@ pub(crate) struct Class {
     /// Whether several methods may share a name.
     pub(crate) overloads: bool,
     pub(crate) is_enum: bool,
+    /// Whether any object with its methods counts as one of it.
+    pub(crate) is_structural: bool,
     /// Whether its constructor takes its instance fields, in order or by name, without saying so.
     pub(crate) is_record: bool,
     /// Whether a generated builder can set its fields.
@@ -58,9 +60,7 @@ pub(crate) struct Function {
     pub(crate) name: Name,
     pub(crate) span: Span,
     pub(crate) role: Role,
-    pub(crate) params: Vec<Param>,
-    /// The name that the body has for its object or class, where that is a parameter.
-    pub(crate) receiver: Option<Name>,
+
     pub(crate) returns: Option<Type>,
     /// Empty until `Program::body` is asked, in a large file.
     pub(crate) body: OnceLock<Body>,
@@ -79,11 +79,16 @@ pub(crate) enum Role {
 
 #[derive(Debug, Default)]
 pub(crate) struct Body {
+    pub(crate) params: Vec<Param>,
+    /// The name that it has for its object or class, where that is a parameter.
+    pub(crate) receiver: Option<Name>,
     pub(crate) statements: Vec<Stmt>,
     /// Declared but not implemented here.
     pub(crate) is_abstract: bool,
-    /// What the queries captured in it, nested functions included.
-    pub(crate) sites: Vec<Site>,
+    /// Whether it was parsed on its own, and not with the code around it.
+    pub(crate) is_parsed_alone: bool,
+    /// Only for what is parsed alone, and empty until `Program::sites` is asked.
+    pub(crate) sites: OnceLock<Vec<Site>>,
     /// Why part of it is missing.
     pub(crate) problem: Option<Problem>,
 }
@@ -178,8 +183,8 @@ impl Unit<'_> {
 
 impl Function {
     pub(crate) fn new(name: &str, span: Span, params: Vec<Param>, statements: Vec<Stmt>) -> Self {
-        let body = OnceLock::from(Body { statements, ..Body::default() });
-        Self { name: name.into(), span, params, body, ..Self::default() }
+        let body = OnceLock::from(Body { params, statements, ..Body::default() });
+        Self { name: name.into(), span, body, ..Self::default() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the analysis may ask about the project. Parsing is only a cache behind it.
 
 use super::{Body, Function, Module, Site};
-use crate::base::{FileId, Span};
+use crate::base::{FileId, Name, Span};
 use crate::workspace::Workspace;
 
 pub(crate) trait Program: Sync {
@@ -11,16 +11,8 @@ pub(crate) trait Program: Sync {
 
     fn body<'p>(&'p self, function: &'p Function) -> &'p Body;
 
-    /// What the queries captured in a function. One that was parsed with its file shares the file's list.
-    fn sites<'p>(&'p self, function: &'p Function) -> &'p [Site] {
-        let (own, span) = (&self.body(function).sites, function.span);
-        if !own.is_empty() || self.workspace().get(span.file).is_none() {
-            return own;
-        }
-        let all = &self.body(&self.module(span.file).top).sites;
-        &all[all.partition_point(|site| site.span.start < span.start)
-            ..all.partition_point(|site| site.span.start < span.end)]
-    }
+    /// What the queries capture in a function, nested functions included.
+    fn sites<'p>(&'p self, function: &'p Function) -> &'p [Site];
 
     /// A Lua script held in a string. Its spans are offsets into `text`.
     fn script(&self, text: &str) -> &Module;
@@ -28,13 +20,13 @@ pub(crate) trait Program: Sync {
     /// What a dotted path names in the project, seen from the file `from`.
     fn resolve(&self, from: FileId, path: &str) -> Option<Resolved>;
 
-    /// The files that mention `name` as a whole word.
-    fn mentions(&self, name: &str) -> &[FileId];
+    /// Each class of the file with each name that may be a base of it, found without parsing.
+    fn extensions(&self, file: FileId) -> &[(Name, Name)];
 
     /// The files that may declare a subtype of `name`.
     fn extenders(&self, name: &str) -> &[FileId];
 
-    /// The files that may define a function called `name`.
+    /// The first two files that may define a function called `name`, which shows whether it is unique.
     fn definers(&self, name: &str) -> &[FileId];
 
     /// The files that may import from `file`.

@@ -24,7 +24,7 @@ pub(crate) struct Insertion {
 impl Hole {
     /// Whether it has few values, as a date, an enum or a setting does, unlike a user's id.
     pub(crate) fn is_bounded(&self) -> bool {
-        let own_name = crate::base::words(&self.name).pop().filter(|_| !self.name.ends_with(']')).unwrap_or_default();
+        let own_name = if self.name.ends_with(']') { Default::default() } else { crate::base::last_word(&self.name) };
         matches!(self.source, Source::Label | Source::Setting)
             || FEW_VALUES.split(' ').any(|word| word == own_name)
             || self.source == Source::Number && has_word(&own_name, COUNTERS)

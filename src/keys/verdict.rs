@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pair::{Doubt, Gap, Parsed, Verdict, compare};
 use super::template::{Hole, Part, Template};
@@ -74,16 +74,42 @@ impl Judgement {
 
 pub(crate) fn judge(keys: &[Key], unit: Unit) -> Judgement {
     let mut worlds = MOST_WORLDS;
-    judge_worlds(&keys.iter().collect::<Vec<_>>(), &mut Vec::new(), &mut worlds, unit)
+    let mut kinds = FxHashMap::default();
+    let candidate = |key| Candidate::new(key, &mut kinds);
+    let candidates: Vec<_> = keys.iter().map(candidate).collect();
+    judge_worlds(&candidates.iter().collect::<Vec<_>>(), &mut Vec::new(), &mut worlds, unit)
         .unwrap_or(Judgement::bare(Verdict::Same { trusting: false }))
 }
 
+/// A key, with what each of the many worlds that it is judged in would otherwise work out again.
+struct Candidate<'k> {
+    parsed: Parsed<'k>,
+    /// Equal for keys that are the same but for their guards.
+    kind: usize,
+}
+
+impl<'k> Candidate<'k> {
+    fn new(key: &'k Key, kinds: &mut FxHashMap<(&'k Template, &'k [u32], Option<Bucket>), usize>) -> Self {
+        let next = kinds.len();
+        Self { parsed: Parsed::new(key), kind: *kinds.entry((&key.template, &key.varying, key.bucket)).or_insert(next) }
+    }
+}
+
 /// Returns nothing when no world that agrees with `assumed` has two keys.
-fn judge_worlds(keys: &[&Key], assumed: &mut Vec<Assumption>, worlds: &mut usize, unit: Unit) -> Option<Judgement> {
-    let possible = |key: &&Key| !key.guard.iter().any(|&(condition, way)| assumed.contains(&(condition, !way)));
-    let keys: Vec<&Key> = keys.iter().copied().filter(possible).collect();
-    let open = |key: &Key| key.guard.iter().find(|assumption| !assumed.contains(assumption)).map(|open| open.0);
-    let certain: Vec<&Key> = keys.iter().copied().filter(|key| open(key).is_none()).collect();
+fn judge_worlds(
+    keys: &[&Candidate<'_>],
+    assumed: &mut Vec<Assumption>,
+    worlds: &mut usize,
+    unit: Unit,
+) -> Option<Judgement> {
+    let possible = |key: &&Candidate<'_>| {
+        !key.parsed.key.guard.iter().any(|&(condition, way)| assumed.contains(&(condition, !way)))
+    };
+    let keys: Vec<_> = keys.iter().copied().filter(possible).collect();
+    let open = |key: &Candidate<'_>| {
+        key.parsed.key.guard.iter().find(|assumption| !assumed.contains(assumption)).map(|open| open.0)
+    };
+    let certain: Vec<_> = keys.iter().copied().filter(|key| open(key).is_none()).collect();
     let settled = judge_together(&certain, unit);
     let Some(condition) = keys.iter().find_map(|key| open(key)) else { return settled };
     if settled.as_ref().is_some_and(|judgement| judgement.verdict.is_cross()) {
@@ -107,10 +133,9 @@ fn judge_worlds(keys: &[&Key], assumed: &mut Vec<Assumption>, worlds: &mut usize
 }
 
 /// The worst pair among keys that are all present.
-fn judge_together(keys: &[&Key], unit: Unit) -> Option<Judgement> {
+fn judge_together(keys: &[&Candidate<'_>], unit: Unit) -> Option<Judgement> {
     let mut seen = FxHashSet::default();
-    let distinct = keys.iter().filter(|key| seen.insert((&key.template, &key.varying, key.bucket)));
-    let parsed: Vec<_> = distinct.map(|key| Parsed::new(key)).collect();
+    let parsed: Vec<_> = keys.iter().filter(|key| seen.insert(key.kind)).map(|key| &key.parsed).collect();
     let mut worst: Option<Judgement> = None;
     let mut consider = |a: &Parsed<'_>, b: &Parsed<'_>, run: bool| {
         let mut verdict = compare(a, b, run, unit);
@@ -132,8 +157,12 @@ fn judge_together(keys: &[&Key], unit: Unit) -> Option<Judgement> {
             consider(partner, key, false);
         }
     }
-    match keys.iter().find(|key| key.maybe_many && !matches!(key.bucket, Some(Bucket::Slot(_)))) {
-        Some(&key) if worst.as_ref().is_none_or(|worst| worst.verdict.is_same()) => {
+    match keys
+        .iter()
+        .map(|key| key.parsed.key)
+        .find(|key| key.maybe_many && !matches!(key.bucket, Some(Bucket::Slot(_))))
+    {
+        Some(key) if worst.as_ref().is_none_or(|worst| worst.verdict.is_same()) => {
             Some(Judgement { culprits: vec![key.clone()], ..Judgement::bare(Verdict::Unproven(Gap::Opaque)) })
         }
         _ => worst,

@@ -184,6 +184,16 @@ pub(crate) enum Action {
     Batch,
 }
 
+/// When a method can send several keys, a pattern or a database, or open a transaction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Interest {
+    #[default]
+    Never,
+    WithSeveral,
+    WithArguments,
+    Always,
+}
+
 /// `N:kind`, where the kind is `number`, `text`, `list`, `function` or `given`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -284,7 +294,7 @@ impl Library {
         let is_mark = |word: &str, mark: &str| {
             word.ends_with(mark) || word.strip_prefix(mark).is_some_and(|rest| !rest.starts_with(['t', 'p', 'a']))
         };
-        !self.words.is_empty() && words(name).iter().any(|word| self.words.iter().any(|mark| is_mark(word, mark)))
+        !self.words.is_empty() && words(name).any(|word| self.words.iter().any(|mark| is_mark(&word, mark)))
     }
 }
 
@@ -320,11 +330,25 @@ impl Method {
             && (self.command.is_some() || !self.keys.is_empty() || !self.words.is_empty() || !self.pattern.is_empty())
     }
 
+    /// The least that a call must pass for this row to be of interest beyond one key.
+    pub(crate) fn interest(&self) -> Interest {
+        let passed = [&self.words, &self.by, &self.script, &self.callback];
+        match () {
+            () if !self.is_notable() => Interest::Never,
+            () if self.does.is_some() || !self.pattern.is_empty() => Interest::Always,
+            () if passed.iter().any(|selectors| !selectors.is_empty()) || !self.database.is_empty() => {
+                Interest::WithArguments
+            }
+            () if self.keys.are_plain_arguments() => Interest::WithSeveral,
+            () => Interest::WithArguments,
+        }
+    }
+
     pub(super) fn is_notable(&self) -> bool {
         if self.does == Some(Action::Carry) {
             return !self.database.is_empty() || !self.script.is_empty();
         }
-        self.does.is_some()
+        self.does.is_some_and(|action| action != Action::Discard)
             || self.keys.may_select_many()
             || [&self.words, &self.pattern, &self.by, &self.script, &self.database, &self.callback]
                 .iter()

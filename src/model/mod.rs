@@ -17,7 +17,9 @@ use serde::Deserialize;
 
 pub(crate) use builtin::{Builtin, Sort, Standard};
 pub(crate) use command::{Commands, KeyPart};
-pub(crate) use library::{Action, Api, Client, ClientKind, Condition, Library, Method, TypeRow, Version, Words};
+pub(crate) use library::{
+    Action, Api, Client, ClientKind, Condition, Interest, Library, Method, TypeRow, Version, Words,
+};
 pub(crate) use selector::{Place, Selector, Selectors, Shape};
 pub(crate) use target::{Databases, Server, Target};
 

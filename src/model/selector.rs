@@ -49,12 +49,17 @@ pub(crate) enum Place {
 }
 
 impl Selectors {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Selector> {
+    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Selector> {
         self.0.iter()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether each value is an argument of its own, and not an element or something that the receiver carries.
+    pub(super) fn are_plain_arguments(&self) -> bool {
+        self.0.iter().all(|own| own.shape == Shape::One && matches!(own.place, Place::At(_) | Place::From { .. }))
     }
 
     pub(crate) fn may_select_many(&self) -> bool {

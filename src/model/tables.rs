@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Action, Api, Client, Deployment, Library, Method, Standard, TypeRow, embedded};
+use super::{Action, Api, Client, Deployment, Library, Method, Place, Standard, TypeRow, embedded};
 use crate::base::{Language, last_segment};
 
 /// Everything known for one language.
@@ -13,11 +13,16 @@ pub(crate) struct Tables {
     methods: FxHashMap<String, FxHashMap<String, Vec<Method>>>,
     /// Methods that can send several keys, a pattern or a database, or that open a transaction.
     pub(crate) notable: FxHashSet<String>,
-    /// Methods that take a command as words.
+    /// Methods that take a command as words, its name first.
     pub(crate) raw: FxHashSet<String>,
     /// Every other method that has a row.
     pub(super) ordinary: FxHashSet<String>,
     makers: FxHashSet<String>,
+    distinctive: FxHashSet<String>,
+    /// Methods that are passed keys or a command's words.
+    pub(crate) takes_keys: FxHashSet<String>,
+    /// The names by which rows pick out arguments.
+    pub(crate) keywords: FxHashSet<String>,
     /// Methods that end a transaction.
     pub(crate) closers: FxHashSet<String>,
     /// The classes and factories that have a row.
@@ -38,18 +43,39 @@ impl Tables {
         }
         let rows = libraries.iter().flat_map(|library| &library.types);
         let type_names = rows.flat_map(|row| row.names.iter().map(str::to_owned)).collect();
-        let (methods, notable, makers, raw, ordinary, closers, call_words) = Default::default();
-        let mut tables =
-            Self { standard, libraries, methods, notable, makers, raw, ordinary, closers, type_names, call_words };
+        let distinctive = libraries.iter().flat_map(|library| library.distinctive.iter().map(str::to_owned)).collect();
+        let (methods, notable, makers, raw, ordinary, takes_keys, keywords, closers, call_words) = Default::default();
+        let mut tables = Self {
+            standard,
+            libraries,
+            methods,
+            notable,
+            makers,
+            distinctive,
+            raw,
+            ordinary,
+            takes_keys,
+            keywords,
+            closers,
+            type_names,
+            call_words,
+        };
         let apis = tables.libraries.iter().flat_map(|library| library.apis.keys());
         tables.methods = apis.map(|name| (name.clone(), tables.flattened(name, 0))).collect();
         for (name, rows) in tables.methods.values().flatten() {
             let set = if rows.iter().any(Method::is_notable) { &mut tables.notable } else { &mut tables.ordinary };
             set.insert(name.clone());
             for row in rows {
-                if !row.words.is_empty() && row.does.is_none() {
+                if row.words.iter().next().is_some_and(|first| first.place != Place::Name) && row.does.is_none() {
                     tables.raw.insert(name.clone());
                 }
+                if !row.keys.is_empty() || !row.words.is_empty() {
+                    tables.takes_keys.insert(name.clone());
+                }
+                let selectors = [&row.keys, &row.script, &row.database, &row.callback, &row.by];
+                tables
+                    .keywords
+                    .extend(selectors.iter().flat_map(|all| all.iter()).flat_map(|one| one.keywords.clone()));
                 if row.returns.is_some() || row.does.is_some() {
                     tables.makers.insert(name.clone());
                 }
@@ -92,6 +118,10 @@ impl Tables {
         self.methods.get(api).and_then(|methods| methods.get(name)).map_or(&[], Vec::as_slice)
     }
 
+    pub(crate) fn methods_of(&self, api: &str) -> impl Iterator<Item = (&str, &[Method])> {
+        self.methods.get(api).into_iter().flatten().map(|(name, rows)| (name.as_str(), &rows[..]))
+    }
+
     pub(crate) fn client(&self, name: &str) -> Option<&Client> {
         self.libraries.iter().find_map(|library| library.clients.get(name))
     }
@@ -132,6 +162,6 @@ impl Tables {
 
     /// Whether only a Redis client would have a method of this name.
     pub(crate) fn is_distinctive(&self, method: &str) -> bool {
-        self.libraries.iter().any(|library| library.distinctive.has(method))
+        self.distinctive.contains(method)
     }
 }

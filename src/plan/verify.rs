@@ -47,7 +47,7 @@ fn lines(workspace: &Workspace, spans: impl IntoIterator<Item = Span>) -> BTreeS
 fn faults(job: &Job<'_>, plan: &Plan) -> Vec<Fault> {
     let (before, edits) = (job.workspace, plan.edits());
     let after = &before.edited(|file| Some(edited_text(&before.file(file).text, edits.get(&file)?)));
-    let (families, outcome) = Job { workspace: after, ..*job }
+    let (families, outcome) = Job { workspace: after, is_last: false, ..*job }
         .run(EVERY_KEY, |context, operations, outcome| (Families::gather(context, operations), outcome));
     let patched = || plan.groups.iter().filter(|group| matches!(group.patch, Some(Ok(_))));
 

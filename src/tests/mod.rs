@@ -24,7 +24,8 @@ fn load(case: &Path) -> Workspace {
 }
 
 fn with_job<T: Send>(workspace: &Workspace, work: impl FnOnce(&Job<'_>) -> T + Send) -> T {
-    let job = Job { workspace, settings: &Settings::default(), is_reported: &|_| true, on_progress: &|_| {} };
+    let job =
+        Job { workspace, settings: &Settings::default(), is_last: false, is_reported: &|_| true, on_progress: &|_| {} };
     rayon::ThreadPoolBuilder::new()
         .num_threads(1)
         .stack_size(crate::cli::STACK_BYTES)

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 pub(crate) use source::{Position, SourceFile, read_text, word_offsets};
 
+use self::word_filter::WordIndex;
 use crate::base::{FileId, Span};
 
 pub(crate) struct Workspace {
@@ -20,6 +21,7 @@ pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
     /// Sorted by path, so that ids and output are the same on every run.
     files: Vec<SourceFile>,
+    words: WordIndex,
     pub(crate) unread: Vec<Unread>,
 }
 
@@ -47,13 +49,18 @@ impl Workspace {
                 Err(problem) => unread.push(problem),
             }
         }
-        Self { root: root.to_owned(), files, unread }
+        Self::new(root, files, unread)
+    }
+
+    fn new(root: &Path, files: Vec<SourceFile>, unread: Vec<Unread>) -> Self {
+        let words = WordIndex::new(files.iter().enumerate().map(|(index, file)| (FileId(index as u32), &file.words)));
+        Self { root: root.to_owned(), files, words, unread }
     }
 
     /// The same project with other text in some files.
     pub(crate) fn edited(&self, mut text_of: impl FnMut(FileId) -> Option<String>) -> Self {
         let files = self.files().map(|(id, file)| file.with_text(text_of(id).unwrap_or_else(|| file.text.clone())));
-        Self { root: self.root.clone(), files: files.collect(), unread: Vec::new() }
+        Self::new(&self.root, files.collect(), Vec::new())
     }
 
     pub(crate) fn file(&self, id: FileId) -> &SourceFile {
@@ -76,15 +83,8 @@ impl Workspace {
     }
 
     /// The files that mention `word`, and a few that do not. No text is read.
-    pub(crate) fn may_mention(&self, word: &str) -> Vec<FileId> {
-        let hash = word_filter::hash(word.as_bytes());
-        self.files().filter(|(_, file)| file.may_have_word(hash)).map(|(id, _)| id).collect()
-    }
-
-    /// The files in which `word` stands as a whole identifier.
-    pub(crate) fn mentions(&self, word: &str) -> Vec<FileId> {
-        let hash = word_filter::hash(word.as_bytes());
-        self.files().filter(|(_, file)| file.mentions(word, hash)).map(|(id, _)| id).collect()
+    pub(crate) fn may_mention(&self, word: &str) -> impl Iterator<Item = FileId> + use<> {
+        self.words.may_hold(word_filter::hash(word.as_bytes())).into_iter()
     }
 }
 

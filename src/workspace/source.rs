@@ -23,7 +23,7 @@ pub(crate) struct SourceFile {
     /// None for a build file, which is only searched for the names of dependencies.
     pub(crate) language: Option<Language>,
     pub(crate) text: String,
-    words: WordFilter,
+    pub(super) words: WordFilter,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -60,17 +60,13 @@ impl SourceFile {
         Self { absolute, path, language: self.language, text, words, line_starts: OnceLock::new() }
     }
 
-    pub(super) fn mentions(&self, word: &str, hash: u64) -> bool {
-        self.words.may_hold(hash) && word_offsets(&self.text, word).next().is_some()
-    }
-
     /// Quick, and now and then true of a word that is not there.
-    pub(crate) fn may_have_word(&self, hash: u64) -> bool {
-        self.words.may_hold(hash)
+    pub(crate) fn may_have(&self, word: &str) -> bool {
+        self.words.may_hold(super::word_filter::hash(word.as_bytes()))
     }
 
     pub(crate) fn has_word(&self, word: &str) -> bool {
-        self.mentions(word, super::word_filter::hash(word.as_bytes()))
+        self.may_have(word) && word_offsets(&self.text, word).next().is_some()
     }
 
     /// The name without folders and extension.

@@ -1,5 +1,11 @@
 //! A Bloom filter of a file's identifiers, so that looking for a name reads few files.
 
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use crate::base::FileId;
+
 /// One bit for every two bytes of text keeps false hits near one in a hundred.
 const BYTES_PER_CELL: usize = 128;
 
@@ -19,6 +25,38 @@ impl WordFilter {
     pub(super) fn may_hold(&self, hash: u64) -> bool {
         let (cell, bits) = place(hash);
         self.0[cell & (self.0.len() - 1)] & bits == bits
+    }
+}
+
+/// The filters of all files, laid out so that a question about one word reads neighbouring cells.
+pub(super) struct WordIndex(Vec<SameSize>);
+
+struct SameSize {
+    files: Vec<FileId>,
+    /// The first cell of each file, then the second of each, and so on.
+    cells: Vec<u64>,
+}
+
+impl WordIndex {
+    pub(super) fn new<'f>(filters: impl Iterator<Item = (FileId, &'f WordFilter)>) -> Self {
+        let mut by_size = BTreeMap::<_, Vec<_>>::new();
+        filters.for_each(|(file, filter)| by_size.entry(filter.0.len()).or_default().push((file, filter)));
+        let group = |(size, filters): (usize, Vec<(FileId, &WordFilter)>)| SameSize {
+            files: filters.iter().map(|(file, _)| *file).collect(),
+            cells: (0..size).flat_map(|cell| filters.iter().map(move |(_, filter)| filter.0[cell])).collect(),
+        };
+        Self(by_size.into_par_iter().map(group).collect())
+    }
+
+    /// In order.
+    pub(super) fn may_hold(&self, hash: u64) -> Vec<FileId> {
+        let ((cell, bits), mut found) = (place(hash), Vec::new());
+        for SameSize { files, cells } in &self.0 {
+            let row = &cells[(cell & (cells.len() / files.len() - 1)) * files.len()..];
+            found.extend(files.iter().zip(row).filter(|(_, cell)| *cell & bits == bits).map(|(file, _)| *file));
+        }
+        found.sort_unstable();
+        found
     }
 }
 

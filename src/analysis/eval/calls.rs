@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Task;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
+
 use crate::analysis::value::{Invocation, Item, Value};
 use crate::base::{Name, Span, last_segment};
 use crate::ir::{Arg, Call, Expr, ExprKind, Passing, Type};
@@ -16,6 +17,8 @@ pub(in crate::analysis) struct PendingCall<'p> {
     callee: Callee<'p>,
     /// The name that it is called by.
     name: Name,
+    /// The last name in a method's receiver.
+    owner: Option<&'p Name>,
     args: &'p [Arg],
     values: Vec<Value<'p>>,
     span: Span,
@@ -61,7 +64,8 @@ impl<'p> Machine<'p> {
             _ => Callee::Value(self.evaluate(&call.callee)),
         };
         let values = call.args.iter().map(|arg| self.evaluate(&arg.value)).collect();
-        let pending = PendingCall { callee, name, args: &call.args, values, span };
+        let owner = if let ExprKind::Attr(owner, _) = &call.callee.kind { owner.last_name() } else { None };
+        let pending = PendingCall { callee, name, owner, args: &call.args, values, span };
         if matches!(call.callee.kind, ExprKind::This | ExprKind::Super) {
             let arguments = self.arguments_of(&pending, false);
             return self.delegate_construction(matches!(call.callee.kind, ExprKind::Super), &arguments);
@@ -101,9 +105,7 @@ impl<'p> Machine<'p> {
         self.outcome.met_call |= leads_on && duty == Duty::Lead(0);
         let constructs = duty == Duty::Construct
             && self.work.constructed.as_ref().is_some_and(|(class, _)| class.class.name == call.name);
-        // A change to a value that still waits can wait with it, unless changes are what is looked for.
-        let can_wait = matches!(receiver, Value::Lazy(_)) && self.work.state_depth == 0 && !self.is_shared(&receiver);
-        let mutates = self.mutates(call) && !can_wait;
+        let mutates = self.mutates(call) && !self.change_can_wait(&receiver);
         let makes_collection =
             dotted_name(callee).and_then(|path| standard.function(&path)).is_some_and(Builtin::makes_collection);
         let is_watched = matches!(duty, Duty::Record | Duty::Follow);
@@ -137,16 +139,17 @@ impl<'p> Machine<'p> {
         {
             return Urgency::Now;
         }
-        if mutates || is_watched && self.may_be_redis(call, callee, &receiver) {
-            Urgency::Resolve
-        } else {
-            Urgency::WhenNeeded
-        }
+        if mutates || is_watched && self.may_be_redis(call, &receiver) { Urgency::Resolve } else { Urgency::WhenNeeded }
     }
 
     fn mutates(&self, call: &PendingCall<'p>) -> bool {
         matches!(call.callee, Callee::Method(_))
             && self.tables().standard.method(&call.name).is_some_and(Builtin::mutates)
+    }
+
+    /// A change to a value that still waits can wait with it, unless changes are what is looked for.
+    pub(in crate::analysis) fn change_can_wait(&self, value: &Value<'p>) -> bool {
+        matches!(self.peek(value), Value::Lazy(_)) && self.work.state_depth == 0 && !self.is_shared(value)
     }
 
     /// Whether a waiting value is part of a collection that is already in hand, which can be read without it.
@@ -173,10 +176,10 @@ impl<'p> Machine<'p> {
         })
     }
 
-    fn may_be_redis(&mut self, call: &PendingCall<'p>, callee: &Expr, receiver: &Value<'p>) -> bool {
+    fn may_be_redis(&mut self, call: &PendingCall<'p>, receiver: &Value<'p>) -> bool {
         let tables = self.tables();
 
-        let owner = if let ExprKind::Attr(owner, _) = &callee.kind { owner.last_name() } else { None };
+        let owner = call.owner;
         let fields = self.here().scope.class.iter().flat_map(|class| &class.class.fields);
         let mut field_types = fields.filter(|field| Some(&field.name) == owner).filter_map(|field| field.ty.as_ref());
         let is_client_type = |ty: &Type| tables.type_names.contains(last_segment(&ty.name));
@@ -233,7 +236,10 @@ impl<'p> Machine<'p> {
     fn perform_call(&mut self, pending: &PendingCall<'p>, may_wait: bool) -> Value<'p> {
         let call = self.arguments_of(pending, may_wait);
         match &pending.callee {
-            Callee::Method(receiver) => self.call_method(receiver.clone(), &call),
+            Callee::Method(receiver) => {
+                let receivers = self.receivers_written_as(receiver, pending.owner.filter(|_| may_wait));
+                self.call_on_each(receivers, &call)
+            }
             Callee::Inherited => self.call_inherited(&call),
             Callee::Value(callee) => self.call_value(callee, &call),
             Callee::Named => {
@@ -275,7 +281,7 @@ impl<'p> Machine<'p> {
                     };
                     for (key, value) in entries {
                         call.keywords.extend(
-                            self.constant_text(&key.value)
+                            self.glancing(|m| m.constant_text(&key.value))
                                 .map(|name| (name.into(), Item { span: item.span, ..key.with(value) })),
                         );
                     }

@@ -2,18 +2,23 @@
 
 use std::rc::Rc;
 
+use super::choices::Alternatives;
 use super::classes::{Member, methods_in};
 use crate::analysis::limits;
 use crate::analysis::machine::Machine;
 use crate::analysis::value::{ClassRef, Closure, Declared, Invocation, Value};
-use crate::base::{Name, has_word};
-use crate::ir::{Function, ParamKind, Role};
+use crate::base::{Name, has_word, words};
+use crate::ir::{Function, Param, ParamKind, Role};
 use crate::model::{Builtin, Sort};
 
 impl<'p> Machine<'p> {
     pub(in crate::analysis) fn call_method(&mut self, receiver: Value<'p>, call: &Invocation<'p>) -> Value<'p> {
-        let alternatives = self.receivers(&receiver);
-        self.on_each(alternatives, |m, receiver| match &receiver {
+        let receivers = self.receivers(&receiver);
+        self.call_on_each(receivers, call)
+    }
+
+    pub(super) fn call_on_each(&mut self, receivers: Alternatives<'p>, call: &Invocation<'p>) -> Value<'p> {
+        self.on_each(receivers, |m, receiver| match &receiver {
             Value::Object(object) => m.call_on_object(*object, call),
             Value::Handle(handle) => m.call_handle(*handle, call),
             Value::Class(class) => m.call_on_class(class, call),
@@ -80,10 +85,8 @@ impl<'p> Machine<'p> {
             .into_iter()
             .filter(|classes| classes.last().is_some_and(|class| class.methods.iter().any(|own| own.name == *method)));
         let class = ClassRef::nested(module, &owners.next().filter(|_| owners.next().is_none())?)?;
-        let class_words = crate::base::words(&class.class.name);
-        let is_named_alike = crate::base::words(receiver).iter().any(|word| class_words.contains(word));
-        (module.language == self.here().scope.module.language
-            && (is_named_alike || crate::base::words(method).len() > 1))
+        let is_named_alike = words(receiver).any(|word| has_word(&class.class.name, &[&word]));
+        (module.language == self.here().scope.module.language && (is_named_alike || words(method).count() > 1))
             .then_some(class)
     }
 
@@ -111,6 +114,9 @@ impl<'p> Machine<'p> {
             if let Some(callee) = self.one_of((class.class.span, "subclass"), bound) {
                 return self.call_value(&callee, call);
             }
+        }
+        if let Some(handle) = self.described_handle(object).filter(|handle| self.handle_knows(*handle, &call.name)) {
+            return self.call_handle(handle, call);
         }
         if let Some(method) = found {
             let closure = self.bound(&method, this);
@@ -166,7 +172,7 @@ impl<'p> Machine<'p> {
             && let Some(owner) = ClassRef::nested(next.module, &next.classes)
             && !owner.is(class)
             && self.inherits(&owner, class)
-            && accepts(next.function, call)
+            && accepts(&self.program.body(next.function).params, call)
         {
             return vec![(owner, next.function)];
         }
@@ -287,9 +293,14 @@ impl<'p> Machine<'p> {
             let nearest = methods[0].0.clone();
             return methods.into_iter().rfind(|(owner, _)| owner.is(&nearest));
         }
-        methods.retain(|(_, method)| accepts(method, call));
+        methods.retain(|(_, method)| accepts(&self.program.body(method).params, call));
         let signature = |method: &'p Function| {
-            method.params.iter().map(|param| param.ty.as_ref().map(|ty| &ty.name)).collect::<Vec<_>>()
+            self.program
+                .body(method)
+                .params
+                .iter()
+                .map(|param| param.ty.as_ref().map(|ty| &ty.name))
+                .collect::<Vec<_>>()
         };
         if methods.iter().all(|(_, method)| signature(method) == signature(methods[0].1)) {
             return methods
@@ -305,7 +316,7 @@ impl<'p> Machine<'p> {
     fn score(&mut self, (owner, method): &Member<'p, Function>, call: &Invocation<'p>) -> (i32, bool, bool) {
         let frame = self.quiet_frame(owner.inside(None));
         let mut fit = 0;
-        for (item, param) in call.items.iter().zip(&method.params) {
+        for (item, param) in call.items.iter().zip(&self.program.body(method).params) {
             let Some(ty) = &param.ty else { continue };
             let is_array = param.kind == ParamKind::RestOrArray && self.glancing(|m| m.is_collection(&item.value));
             fit += if is_array { 1 } else { self.glancing(|m| m.fit(&item.value, Declared { ty, frame })) }
@@ -321,9 +332,9 @@ impl<'p> Machine<'p> {
     }
 }
 
-fn accepts(method: &Function, call: &Invocation<'_>) -> bool {
+fn accepts(params: &[Param], call: &Invocation<'_>) -> bool {
     let (given, is_variadic) =
-        (call.items.len() + call.keywords.len(), method.params.iter().any(|param| param.kind != ParamKind::One));
-    let required = method.params.iter().filter(|param| param.kind == ParamKind::One && param.default.is_none()).count();
-    given >= required && (is_variadic || given <= method.params.len())
+        (call.items.len() + call.keywords.len(), params.iter().any(|param| param.kind != ParamKind::One));
+    let required = params.iter().filter(|param| param.kind == ParamKind::One && param.default.is_none()).count();
+    given >= required && (is_variadic || given <= params.len())
 }

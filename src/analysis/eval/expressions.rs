@@ -33,6 +33,9 @@ impl<'p> Machine<'p> {
             }
             ExprKind::Attr(owner, name) => {
                 let owner = self.evaluate(owner);
+                if let Value::Object(object) = self.peek(&owner) {
+                    self.finish_construction(object);
+                }
                 self.written_field(&owner, name)
                     .unwrap_or_else(|| self.later(Task::Attr(owner, name.clone(), expr.span)))
             }

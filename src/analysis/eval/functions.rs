@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Task;
+use super::statements::Flow;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{ClassRef, Closure, Declared, Invocation, Scope, Term, Value};
@@ -16,7 +17,7 @@ pub(super) fn is_slot_function(name: &str) -> bool {
     if !["slot", "Slot", "crc", "CRC", "Crc"].iter().any(|part| name.contains(part)) {
         return false;
     }
-    let words = words(name);
+    let words: Vec<_> = words(name).collect();
     let is_other_thing =
         words.iter().any(|word| matches!(word.as_str(), "by" | "group" | "keys" | "tag" | "prefix" | "same" | "name"));
     let names_a_key = words.len() == 2 && words[1] == "key";
@@ -59,10 +60,13 @@ impl<'p> Machine<'p> {
         if is_recursive || self.work.running.len() >= limits::CALL_DEPTH || !self.spend(8) {
             return self.unknown();
         }
-        if duty == Duty::Value
-            && (function.span.len() > limits::CONDITION_FUNCTION_BYTES && self.cuts_short()
-                || self.has_glanced_enough())
-        {
+        let is_long = function.span.len() > limits::CONDITION_FUNCTION_BYTES;
+        let spent = self.known.spent.get(&function.span).filter(|_| is_long && function.role != Role::Constructor);
+        if duty == Duty::Value && spent.is_some_and(|steps| *steps > limits::FUNCTION_STEPS) {
+            let (result, frame) = (self.unknown(), self.quiet_frame(closure.scope.clone()));
+            return self.typed(result, function.returns.as_ref().map(|ty| Declared { ty, frame }));
+        }
+        if duty == Duty::Value && (is_long && self.cuts_short() || self.has_glanced_enough()) {
             let callee = [closure.scope.this.clone().unwrap_or_default(), Value::Function(closure.clone())];
             let (result, frame) =
                 (self.left_out(&[&callee[..], &call.values()].concat()), self.quiet_frame(closure.scope.clone()));
@@ -70,19 +74,23 @@ impl<'p> Machine<'p> {
         }
         let calls = match closure.scope.parent.map(|parent| &self.heap.frames[parent]) {
             Some(parent) if parent.duty == duty => parent.calls.clone(),
-            _ if duty == Duty::Value => Rc::default(),
+            _ if duty == Duty::Value => self.no_calls(),
             _ => self.here().calls.iter().copied().chain([call.span]).collect(),
         };
         let frame = self.new_frame(closure.scope.clone(), duty, calls);
+        let start = self.work.steps;
         let result = if self.program.body(function).is_abstract {
             let on = closure.scope.this.clone().unwrap_or(Value::External(function.name.clone(), false));
             self.unmodelled(&on, call)
         } else {
             self.in_frame(frame, |m| {
-                m.bind_arguments(&function.params, call);
-                m.run_body(closure)
+                m.bind_arguments(&self.program.body(function).params, call);
+                m.run_body(closure, false)
             })
         };
+        if is_long {
+            *self.known.spent.entry(function.span).or_default() += self.work.steps - start;
+        }
         self.typed(result, function.returns.as_ref().map(|ty| Declared { ty, frame }))
     }
 
@@ -136,7 +144,7 @@ impl<'p> Machine<'p> {
         }
         let frame = self.new_frame(closure.scope.clone(), duty, calls);
         self.in_frame(frame, |m| {
-            for (index, param) in function.params.iter().enumerate() {
+            for (index, param) in self.program.body(function).params.iter().enumerate() {
                 // What a script's uncalled helper would get is not the caller's to declare.
                 let term = Term {
                     is_unknown: m.work.script.is_some(),
@@ -151,7 +159,7 @@ impl<'p> Machine<'p> {
                 let value = m.typed(value, promised);
                 m.set_variable(frame, &param.name, value);
             }
-            m.run_body(closure)
+            m.run_body(closure, closure.scope.parent.is_none())
         })
     }
 
@@ -214,10 +222,11 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn run_body(&mut self, closure: &Closure<'p>) -> Value<'p> {
+    /// Where nothing waits for the result, it ends after the last statement that it is run for.
+    fn run_body(&mut self, closure: &Closure<'p>, may_end_early: bool) -> Value<'p> {
         let function = closure.function;
         closure.has_run.set(true);
-        if let Some(name) = &function.receiver {
+        if let Some(name) = &self.program.body(function).receiver {
             let this = self.this();
             self.set_variable(self.frame, name, this);
         }
@@ -227,14 +236,22 @@ impl<'p> Machine<'p> {
         }
         self.work.running.push(function);
         let statements = &self.program.body(function).statements;
-        let flow = self.assuming(&[], |m| m.execute(statements));
+        let (needed, rest) = statements.split_at(if may_end_early {
+            self.needed_length(function.span, statements)
+        } else {
+            statements.len()
+        });
+        let flow = self.assuming(&[], |m| match m.execute(needed) {
+            Flow::Next if m.has_open_transaction() => m.execute(rest),
+            flow => flow,
+        });
         self.run_uncalled_closures();
         self.work.running.pop();
         if let Some(list) = self.here().yielded {
             return Value::List(list);
         }
         let mut returned = std::mem::take(&mut self.here_mut().returned);
-        returned.extend((flow != super::statements::Flow::Left).then(Default::default));
+        returned.extend((flow != Flow::Left).then(Default::default));
         self.first_that_holds(returned).unwrap_or_default()
     }
 

@@ -41,6 +41,8 @@ pub(in crate::analysis) enum Task<'p> {
     Input(Term<'p>, &'p Param),
     /// A variable that each turn of this loop adds to.
     Carried(Value<'p>, Name, u32),
+    /// An index and a value, to be stored in a collection.
+    Store(Value<'p>, Box<(Item<'p>, Item<'p>)>),
     Writes(super::state::Writes<'p>),
     /// The element of a collection, in this loop.
     Element(Item<'p>, u32),
@@ -102,6 +104,11 @@ impl<'p> Machine<'p> {
         matches!(self.task_of(value), Some(Task::Call(_) | Task::Invoke(..)))
     }
 
+    /// Whether it stands for every element of a loop, and so equals no one value.
+    pub(in crate::analysis) fn waits_for_collection(&self, value: &Value<'p>) -> bool {
+        matches!(self.task_of(value), Some(Task::Element(..)))
+    }
+
     /// A value that is not lazy, though the arms of a choice may be.
     pub(in crate::analysis) fn force(&mut self, value: &Value<'p>) -> Value<'p> {
         let mut value = self.narrowed(value);
@@ -115,8 +122,8 @@ impl<'p> Machine<'p> {
     }
 
     /// Leaves a call for when one of the collections that it was handed is next used.
-    pub(super) fn note_filler(&mut self, collection: &Value<'p>, call: &Value<'p>) {
-        if let Some(key) = filler_key(collection) {
+    pub(in crate::analysis) fn note_filler(&mut self, collection: &Value<'p>, call: &Value<'p>) {
+        if let Some(key) = filler_key(&self.peek(collection)) {
             self.heap.fillers.entry(key).or_default().push(call.clone());
         }
     }
@@ -208,6 +215,10 @@ impl<'p> Machine<'p> {
                 self.on_each(alternatives, |m, value| m.as_type(value, *declared))
             }
             Task::Input(term, param) => self.unfilled_parameter(term, param),
+            Task::Store(owner, entry) => {
+                self.store_now(owner, entry.0.clone(), entry.1.clone());
+                Value::Null
+            }
             Task::Writes(writes) => self.run_writers(writes),
             Task::Element(values, over) => self.late_element(values, *over),
             Task::Carried(start, name, over) => self.carried(start, name, *over),

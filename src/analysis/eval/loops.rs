@@ -37,7 +37,8 @@ impl<'p> Machine<'p> {
 
     /// Whether the collection is costly to work out, and the body sends nothing.
     fn can_wait(&mut self, values: &Value<'p>, body: &[Stmt]) -> bool {
-        if self.here().duty == Duty::Value
+        // In a small project, a function that is run for its result is worth all the work.
+        if self.here().duty == Duty::Value && (self.work.script.is_some() || self.survey.wants_every_key())
             || !matches!(self.peek(values), Value::Lazy(_))
             || Stmt::extent(body).is_some_and(|span| self.matters(span))
         {

@@ -21,7 +21,15 @@ impl<'p> Machine<'p> {
         let (fields, settled) = Default::default();
         push(
             &mut self.heap.objects,
-            Object { class: class.clone(), term, is_exact, is_constructed: is_exact, fields, settled },
+            Object {
+                class: class.clone(),
+                term,
+                is_exact,
+                is_constructed: is_exact,
+                construction: None,
+                fields,
+                settled,
+            },
         )
     }
 
@@ -59,10 +67,38 @@ impl<'p> Machine<'p> {
         }
         let term = self.fresh(&class.class.name, Source::Input);
         let object = self.new_object(class, term, true);
-        self.initialise_fields(object);
-        let owners = self.ancestors(class);
-        self.run_constructor(&owners, object, call);
+        if self.construction_can_wait(class, call) {
+            self.heap.objects[object].construction = Some(Box::new((call.clone(), self.now.clone())));
+        } else {
+            self.initialise(object, call);
+        }
         Value::Object(object)
+    }
+
+    /// Whether the constructor can change nothing but its own object.
+    fn construction_can_wait(&self, class: &ClassRef<'p>, call: &Invocation<'p>) -> bool {
+        let is_inert = |value: &Value<'p>| {
+            let value = self.peek(value);
+            !value.is_mutable() && !value.is_callback() && !self.holds_transaction(&value) && !self.spells_brace(&value)
+        };
+        class.scope.parent.is_none()
+            && self.next_in_chain().is_none_or(|next| next.function.role != Role::Constructor)
+            && !self.connection_is_in_transaction()
+            && call.values().iter().all(is_inert)
+    }
+
+    /// Runs a constructor that waited, at the moment when it was called.
+    pub(in crate::analysis) fn finish_construction(&mut self, object: usize) {
+        let Some(waiting) = self.heap.objects[object].construction.take() else { return };
+        let (call, moment) = *waiting;
+        let frame = self.quiet_frame(self.heap.objects[object].class.scope.clone());
+        self.timelessly(|m| m.at_moment(moment, |m| m.in_frame(frame, |m| m.initialise(object, &call))));
+    }
+
+    fn initialise(&mut self, object: usize, call: &Invocation<'p>) {
+        self.initialise_fields(object);
+        let owners = self.ancestors(&self.heap.objects[object].class.clone());
+        self.run_constructor(&owners, object, call);
     }
 
     pub(super) fn initialise_fields(&mut self, object: usize) {
@@ -148,6 +184,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn write_field(&mut self, object: usize, name: &Name, value: Value<'p>) {
+        self.finish_construction(object);
         // Work that waited runs at the time when it was put off, and must not move the clock.
         self.now.time += u32::from(self.work.value_depth == 0);
         let time = self.now.time;
@@ -263,6 +300,7 @@ impl<'p> Machine<'p> {
     }
 
     fn field(&mut self, object: usize, name: &Name, span: Span) -> Value<'p> {
+        self.finish_construction(object);
         let (this, class) = (Value::Object(object), self.heap.objects[object].class.clone());
         let declared = self.field_named(&class, name);
         let value = match self.written_field(&this, name) {

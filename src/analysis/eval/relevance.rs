@@ -1,11 +1,12 @@
 //! Whether a stretch of code can matter to the running frame, judged by the calls in its text.
 
 use super::functions::is_slot_function;
-use crate::analysis::clues::Reach;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
+use crate::analysis::reach::Reach;
 use crate::analysis::spellings::{arguments_of, called_names, receiver_before, tag_offsets};
 use crate::base::{Span, has_word};
+use crate::ir::Stmt;
 use crate::model::Builtin;
 
 impl Machine<'_> {
@@ -35,6 +36,23 @@ impl Machine<'_> {
             (_, Some(next)) => calls.any(|(_, name)| name == next.called_as()),
             _ => self.work.constructed.as_ref().is_some_and(|(class, _)| code.contains(class.class.name.as_str())),
         }
+    }
+
+    /// How many of the function's statements come up to the last one that the frame is run for.
+    pub(super) fn needed_length(&self, function: Span, statements: &[Stmt]) -> usize {
+        let mut extents = statements.iter().map(|statement| Stmt::extent(std::slice::from_ref(statement)));
+        let last = match (self.here().duty, &self.work.assigned) {
+            (Duty::Value, Some((name, _))) => {
+                let mut mentions = self.survey.offsets_of(function.file, name).iter();
+                let last = mentions.rfind(|at| function.range().contains(at));
+                last.and_then(|at| extents.position(|span| span.is_some_and(|span| span.end as usize > *at)))
+            }
+            (Duty::Value, None) => None,
+            // A tag may be handed to any call.
+            (Duty::Record, _) if self.wants_single_keys => None,
+            _ => extents.rposition(|span| span.is_some_and(|span| self.matters(span))),
+        };
+        last.map_or(statements.len(), |last| last + 1)
     }
 
     /// Whether the running function is a short one that looks for a brace, whose tests must be decided in full.

@@ -7,10 +7,12 @@ use super::Task;
 use super::classes::methods_in;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
+use crate::analysis::spellings::may_be_assigned;
 use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Term, Value};
 use crate::base::{Name, Span, has_word};
-use crate::ir::{Function, Module, ParamKind, Role, SiteKind};
+use crate::ir::{Function, Module, Param, ParamKind, Role, SiteKind};
 use crate::keys::Source;
+use crate::model::Sort;
 
 /// Other functions run later than any time that the evaluated code reads at, so their writes stay out of its sight.
 const ELSEWHERE: u32 = 1 << 30;
@@ -26,6 +28,18 @@ pub(in crate::analysis) struct Writes<'p> {
     functions: Vec<Rc<Closure<'p>>>,
 }
 
+/// What the constructions of a class are asked about a parameter. The answer depends on nothing else.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::analysis) struct Question {
+    class: Span,
+    index: usize,
+    is_the_only_one: bool,
+    holds_text: bool,
+    /// The kind of client that its type already shows.
+    client: Option<u64>,
+    depth: usize,
+}
+
 impl<'p> Machine<'p> {
     /// Runs the constructor of an object that was not seen being made.
     pub(super) fn construct_unseen(&mut self, object: usize) {
@@ -37,14 +51,24 @@ impl<'p> Machine<'p> {
         self.initialise_fields(object);
         let constructors = methods_in(&owners, |method| method.role == Role::Constructor);
         let nearest = constructors.iter().filter(|(owner, _)| owner.is(&constructors[0].0));
-        // The others usually pass their defaults to the one that takes the most.
-        let Some((owner, constructor)) = nearest.rev().max_by_key(|(_, method)| method.params.len()) else {
+        // The others usually pass their defaults to the one that takes the most. A copy says nothing, and leads to another.
+        let rank = |method: &'p Function| match &self.program.body(method).params[..] {
+            [Param { ty: Some(ty), .. }]
+                if ty.name.len() <= 2 || owners.iter().any(|owner| owner.class.name == ty.name) =>
+            {
+                None
+            }
+            params => Some(params.len()),
+        };
+        let Some((owner, constructor)) = nearest.rev().max_by_key(|(_, method)| rank(method)) else {
             return self.fill_unseen_record(object, &owners);
         };
         let closure = Closure::new(constructor, owner.inside(Some(this.clone())));
         let frame = self.quiet_frame(closure.scope.clone());
         let mut call = Invocation::new(&constructor.name, constructor.span, []);
-        for (index, param) in constructor.params.iter().enumerate().filter(|(_, param)| param.kind == ParamKind::One) {
+        for (index, param) in
+            self.program.body(constructor).params.iter().enumerate().filter(|(_, param)| param.kind == ParamKind::One)
+        {
             let term = self.part_of(&this, &param.name);
             self.known.gaps[term.hole.id as usize].is_given = true;
             let own = self.in_frame(frame, |m| m.later(Task::Input(term, param)));
@@ -52,7 +76,7 @@ impl<'p> Machine<'p> {
             call.keywords.push((param.name.clone(), value.at(constructor.span)));
         }
         let rest = self.part_of(&this, &"arguments".into());
-        call.items = if constructor.params.iter().any(|param| param.kind != ParamKind::One) {
+        call.items = if self.program.body(constructor).params.iter().any(|param| param.kind != ParamKind::One) {
             self.items(&rest.into())
         } else {
             Vec::new()
@@ -85,7 +109,7 @@ impl<'p> Machine<'p> {
         own: &Value<'p>,
     ) -> Value<'p> {
         let own = self.force(own);
-        let param = &constructor.function.params[index];
+
         let is_settled = match &own {
             Value::Term(term) => !term.hole.source.may_hold_braces(),
             Value::Handle(_) => !self.is_cluster_client(&own) || self.model.deployment.client != Default::default(),
@@ -97,15 +121,52 @@ impl<'p> Machine<'p> {
         if is_settled || self.work.state_depth >= limits::STATE_DEPTH || self.cuts_short() {
             return own;
         }
+        let question = Question {
+            class: class.class.span,
+            index,
+            is_the_only_one,
+            holds_text,
+            client: self.plain_kind(&own),
+            depth: self.work.state_depth,
+        };
+        let function = constructor.function;
+        // Most constructions say nothing, and every method of the class would find that out anew.
+        let is_worth_asking = class.scope.parent.is_some()
+            || self.work.is_aside
+            || self.survey.remembered(question, || {
+                Machine::aside(self.survey, class.scope.module, question.depth)
+                    .passed_values(class, function, question)
+                    .iter()
+                    .any(Option::is_some)
+            });
+        let values = if is_worth_asking { self.passed_values(class, function, question) } else { Vec::new() };
+        if values.iter().all(Option::is_none) {
+            return own;
+        }
+        let values = values.into_iter().map(|value| value.unwrap_or_else(|| own.clone())).collect();
+        self.one_of(class.class.span, values).unwrap_or(own)
+    }
+
+    /// For each construction, its argument if that says more than the parameter itself does.
+    fn passed_values(
+        &mut self,
+        class: &Rc<ClassRef<'p>>,
+        constructor: &'p Function,
+        question: Question,
+    ) -> Vec<Option<Value<'p>>> {
+        let Question { index, is_the_only_one, holds_text, client, .. } = question;
+        let param = &self.program.body(constructor).params[index];
         let mut values = Vec::new();
         for call in self.constructions(class).iter() {
-            let takes_it = !class.class.overloads || call.items.len() == constructor.function.params.len();
+            let takes_it = !class.class.overloads || call.items.len() == self.program.body(constructor).params.len();
             let passed =
                 call.keyword(&param.name).or(call.items.get(index).filter(|_| takes_it)).map(|item| item.value.clone());
             let says_more = |m: &mut Self, value: &Value<'p>| {
                 m.present_alternatives(value).iter().any(|(_, value)| match value {
                     Value::Text(text) => is_the_only_one || text.has_byte(b'{'),
-                    Value::Handle(handle) => !m.heap.handles[*handle].is_guessed(),
+                    Value::Handle(handle) => {
+                        !m.heap.handles[*handle].is_guessed() && (client.is_none() || m.plain_kind(value) != client)
+                    }
                     Value::Object(_) | Value::Function(_) | Value::List(_) => holds_text,
                     Value::Term(term) => {
                         is_the_only_one && (term.script.is_some() || term.hole.source == crate::keys::Source::Setting)
@@ -115,11 +176,7 @@ impl<'p> Machine<'p> {
             };
             values.push(passed.filter(|value| says_more(self, value)));
         }
-        if values.iter().all(Option::is_none) {
-            return own;
-        }
-        let values = values.into_iter().map(|value| value.unwrap_or_else(|| own.clone())).collect();
-        self.one_of(class.class.span, values).unwrap_or(own)
+        values
     }
 
     /// The arguments of a few of the class's constructions: those that spell a brace first.
@@ -130,7 +187,7 @@ impl<'p> Machine<'p> {
         self.known.constructions.insert(class.class.span, Rc::default());
         let outer = self.work.constructed.replace((class.clone(), Vec::new()));
         for unit in self.survey.constructors_of(class.scope.file(), &class.class.name) {
-            let closure = self.closure_of(&unit, None);
+            let closure = self.closure_of(unit, None);
             self.elsewhere(|m| m.run_with_holes(&closure, Duty::Construct));
         }
         let (_, calls) = std::mem::replace(&mut self.work.constructed, outer).unwrap_or((class.clone(), Vec::new()));
@@ -202,6 +259,8 @@ impl<'p> Machine<'p> {
         if (is_exact || is_constant) && !matches!(initial, Value::Null) {
             return initial;
         }
+        let declared = self.field_named(class, name).and_then(|(_, field)| field.ty.as_ref());
+        let is_number = declared.is_some_and(|ty| self.tables().standard.sort(&ty.name) == Some(Sort::Number));
         let mut owners = self.ancestors(class);
         owners.retain(|owner| self.survey.has_word_in(owner.class.span, name));
         let methods = methods_in(&owners, |method| !is_object || method.role != Role::Constructor);
@@ -213,7 +272,13 @@ impl<'p> Machine<'p> {
             .into_iter()
             .map(|(declarer, method)| Closure::new(method, Scope { this: this(method), ..declarer.inside(None) }))
             .collect();
-        self.with_writes(owner, functions, name, initial)
+        let value = self.with_writes(owner, functions, name, initial);
+        // Whatever its writers store in a number, it is still a number.
+        if is_number && matches!(self.task_of(&value), Some(Task::Writes(_))) {
+            self.part_of(owner, name).into()
+        } else {
+            value
+        }
     }
 
     fn is_empty_collection(&self, value: &Value<'p>) -> bool {
@@ -236,45 +301,34 @@ impl<'p> Machine<'p> {
             functions.into_iter().filter(|closure| self.mentions(closure.function, name)).collect();
 
         // The text is asked first, since the sites of a function are known only once it is parsed.
-        let has_site = |closure: &&Rc<Closure<'p>>, kind| {
-            let (span, text) = (closure.function.span, |span| self.program.workspace().text(span));
-            let follows =
-                |at: &usize| text(Span::new(span.file, at + name.len()..span.end as usize)).trim_start_matches(' ');
-            let mut after =
-                self.survey.offsets_of(span.file, name).iter().filter(|at| span.range().contains(at)).map(follows);
-            let may_have_one = after.any(|rest| {
-                if kind == SiteKind::Touch {
-                    rest.trim_start().starts_with(['.', '['])
-                } else {
-                    !rest.starts_with(['.', '[', ')', ';', '(', '}'])
-                        && !rest.starts_with("==")
-                        && !rest.starts_with("is ")
-                }
-            });
-            may_have_one
-                && self.program.sites(closure.function).iter().any(|site| site.kind == kind && site.name == *name)
-        };
-        let writers: Vec<_> = mentioning
-            .iter()
-            .filter(|closure| {
-                has_site(closure, SiteKind::Write)
-                    || closure.function.span.len() == 0 && !closure.function.params.is_empty()
+        let (survey, program) = (self.survey, self.program);
+        let may_have_site = |closure: &Rc<Closure<'p>>, kind| {
+            let span = closure.function.span;
+            let mut offsets = survey.offsets_of(span.file, name).iter().filter(|at| span.range().contains(at));
+            offsets.any(|at| match (kind, program.workspace().file(span.file)) {
+                (SiteKind::Touch, file) => file.text[at + name.len()..].trim_start().starts_with(['.', '[']),
+                (_, file) => may_be_assigned(file, *at, name),
             })
-            .cloned()
-            .collect();
-        let may_be_list = matches!(initial, Value::List(_) | Value::Lazy(_));
-        let users: Vec<_> =
-            mentioning.iter().filter(|closure| may_be_list && has_site(closure, SiteKind::Touch)).cloned().collect();
-        let initial = if users.is_empty() && writers.is_empty() {
-            initial
-        } else {
-            self.glancing(|m| m.force_if_cheap(&initial))
         };
+        let with_site = |kind| {
+            let has_it = |closure: &&Rc<Closure<'p>>| {
+                // A generated setter has no text.
+                closure.function.span.len() == 0 && kind == SiteKind::Write
+                    || may_have_site(closure, kind)
+                        && program.sites(closure.function).iter().any(|site| site.kind == kind && site.name == *name)
+            };
+            mentioning.iter().filter(has_it).cloned().collect::<Vec<_>>()
+        };
+        let writers = with_site(SiteKind::Write);
+        let is_touched = || mentioning.iter().any(|closure| may_have_site(closure, SiteKind::Touch));
+        let may_change = matches!(initial, Value::Lazy(_)) && (!writers.is_empty() || is_touched());
+        let initial = if may_change { self.glancing(|m| m.force_if_cheap(&initial)) } else { initial };
+        let users = if let Value::List(_) = initial { with_site(SiteKind::Touch) } else { Vec::new() };
         let is_unset = matches!(initial, Value::Null);
         match initial {
             Value::Bool(_) | Value::Int(_) if !writers.is_empty() => return own,
             Value::Map(_) if self.is_empty_collection(&initial) => {
-                return crate::analysis::value::Term { sort: crate::model::Sort::Map, ..self.as_term(&own) }.into();
+                return crate::analysis::value::Term { sort: Sort::Map, ..self.as_term(&own) }.into();
             }
             Value::List(_) if users.is_empty() => return self.with_additions(&[], initial, own),
             Value::List(_) => {}
@@ -368,18 +422,19 @@ impl<'p> Machine<'p> {
                 .any(|site| standard.method(&site.name).is_some_and(|builtin| builtin.mutates()))
         };
         let room = if self.work.state_depth < limits::STATE_DEPTH { limits::VARIANTS } else { 0 };
+        let outer = self.work.assigned.take();
         for user in users.iter().filter(adds).take(room) {
             let call = Item { turns: vec![self.new_turn()], ..Item::default() };
             self.elsewhere(|m| m.on_item(&call, |m| m.run_with_holes(user, Duty::Value)));
         }
+        self.work.assigned = outer;
         if self.is_empty_collection(&list) { self.chained(&[own.at(Default::default())]) } else { list }
     }
 
     fn mentions(&self, function: &Function, name: &str) -> bool {
-        // A generated setter has no text.
         let is_setter = function.span.len() == 0
             && function.role == Role::Method
-            && function.params.iter().any(|param| param.name == name);
+            && self.program.body(function).params.iter().any(|param| param.name == name);
         is_setter || self.survey.has_word_in(function.span, name)
     }
 }

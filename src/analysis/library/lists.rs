@@ -1,5 +1,6 @@
 //! Lists: single values, and runs that stand for what a loop adds.
 
+use crate::analysis::eval::Task;
 use crate::analysis::limits;
 use crate::analysis::machine::{Machine, push};
 use crate::analysis::value::{Item, List, Measure, Moment, Term, Turn, Value};
@@ -373,6 +374,14 @@ impl<'p> Machine<'p> {
 
     /// `owner[index] = value`.
     pub(in crate::analysis) fn store(&mut self, owner: &Value<'p>, index: Item<'p>, value: Item<'p>) {
+        if self.waits_for_call(owner) && self.change_can_wait(owner) {
+            let change = self.later(Task::Store(owner.clone(), Box::new((index, value))));
+            return self.note_filler(owner, &change);
+        }
+        self.store_now(owner, index, value);
+    }
+
+    pub(in crate::analysis) fn store_now(&mut self, owner: &Value<'p>, index: Item<'p>, value: Item<'p>) {
         // A field or global that is not yet known is read with all its writers anyway.
         let owner = if self.waits_for_call(owner) { self.force(owner) } else { self.peek(owner) };
         match owner {

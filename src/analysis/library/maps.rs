@@ -77,12 +77,18 @@ impl<'p> Machine<'p> {
         all
     }
 
+    fn test_for_key(&mut self, key: &Value<'p>) -> impl Fn(&mut Self, &Value<'p>) -> bool + use<'p> {
+        let (wanted, is_fixed) = (self.identity(key), self.constant_text(key).is_some());
+        move |m, own| !(is_fixed && m.waits_for_collection(own)) && m.identity(own) == wanted
+    }
+
     fn find(&mut self, map: usize, key: &Value<'p>) -> Option<Value<'p>> {
-        let (wanted, entries) = (self.identity(key), self.heap.maps[map].entries.clone());
+        let entries = self.heap.maps[map].entries.clone();
         self.spend(entries.len() / 4);
+        let is_it = self.test_for_key(key);
         let mut found = Vec::new();
         for (own, value) in entries.into_iter().rev() {
-            if self.identity(&own.value) == wanted
+            if is_it(self, &own.value)
                 && let Some(guard) = self.still_open(&own.guard)
             {
                 found.push((guard, value));
@@ -101,7 +107,9 @@ impl<'p> Machine<'p> {
             }
             let is_constant = m.constant_text(&key).is_some();
             let mut entries = m.entries(&Value::Map(map).at(Span::default()));
-            entries.retain(|(own, _)| !is_constant || m.constant_text(&own.value).is_none());
+            entries.retain(|(own, _)| {
+                !is_constant || m.waits_for_collection(&own.value) || m.constant_text(&own.value).is_none()
+            });
             let values: Vec<_> =
                 entries
                     .iter()
@@ -136,9 +144,9 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn remove_entry(&mut self, map: usize, key: &Value<'p>, default: Value<'p>) -> Value<'p> {
-        let (value, wanted) = (self.lookup(map, key, Some(default)), self.identity(key));
+        let (value, is_it) = (self.lookup(map, key, Some(default)), self.test_for_key(key));
         for (own, held) in std::mem::take(&mut self.heap.maps[map].entries) {
-            let kept = if self.identity(&own.value) == wanted { self.cleared(&own) } else { Some(own) };
+            let kept = if is_it(self, &own.value) { self.cleared(&own) } else { Some(own) };
             self.heap.maps[map].entries.extend(kept.map(|own| (own, held)));
         }
         value

@@ -35,8 +35,8 @@ impl<'p> Machine<'p> {
             let result = self.apply(function, call, [forced.clone()]);
             return if builtin == Builtin::Filter || matches!(result, Value::Null) { forced } else { result };
         }
-        let takes_pairs =
-            sort == Sort::Map || matches!(function, Value::Function(closure) if closure.function.params.len() == 2);
+        let takes_pairs = sort == Sort::Map
+            || matches!(function, Value::Function(closure) if self.program.body(closure.function).params.len() == 2);
         let source =
             if takes_pairs && builtin == Builtin::ForEach { source.with(self.pairs(source)) } else { source.clone() };
         let mut results = Vec::new();

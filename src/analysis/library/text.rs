@@ -48,6 +48,7 @@ impl<'p> Machine<'p> {
         let is_text = class.class.bases.iter().any(|base| {
             self.tables().standard.sort(&base.name) == Some(Sort::Text) || last_segment(&base.name).starts_with("Str")
         });
+        self.finish_construction(object);
         match self.written_field(&this, "value").filter(|_| !class.class.members_in_scope) {
             Some(value) => is_text.then_some(value),
             None => class.class.members_in_scope.then_some(name),

@@ -1,12 +1,13 @@
 //! Sending a command: finding its keys and patterns, by its row or by the server's own rules for raw words.
 
 use super::handles::Part;
+use super::selectors::Selected;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::value::{Invocation, Item, Value};
 use crate::base::{Name, Span, last_segment};
 use crate::keys::{Atom, Source, Template};
 use crate::model::{Action, KeyPart, Method, Selectors, Shape};
-use crate::operation::{Kind, Route};
+use crate::operation::{Kind, Mode, Route};
 
 #[derive(Default)]
 pub(super) struct Command<'p> {
@@ -56,13 +57,21 @@ impl<'p> Machine<'p> {
         let mut route = self.route(sender, Some(row));
         route.splits = route.splits.or((names_nodes && !row.pattern.is_empty()).then_some(true));
         let command = if row.words.is_empty() {
-            let keys = self.select(&row.keys, Part::Key, receiver, call);
+            let script = self.select(&row.script, Part::Script, receiver, call).items;
+            let must_run = self.must_run(&script);
+            let is_idle =
+                !script.is_empty() && !must_run && !self.wants_single_keys && self.mode_of(sender) == Mode::Direct;
+            let keys = match is_idle && self.selects_one(&row.keys, call) {
+                true => Selected { items: vec![self.unknown().at(call.span)], rest: Vec::new() },
+                false => self.select(&row.keys, Part::Key, receiver, call),
+            };
             let mut part = |selectors, part| self.select(selectors, part, receiver, call).items;
-            let (script, patterns) = (part(&row.script, Part::Script), part(&row.pattern, Part::Pattern));
-            let (argv, sort_patterns) = (
-                [keys.rest, part(&row.argv, Part::Other)].concat(),
-                [part(&row.by, Part::By), part(&row.get, Part::Get)],
-            );
+            let patterns = part(&row.pattern, Part::Pattern);
+            let sort_patterns = [part(&row.by, Part::By), part(&row.get, Part::Get)];
+            let mut argv = keys.rest;
+            if must_run {
+                argv.extend(self.select(&row.argv, Part::Other, receiver, call).items);
+            }
             let deletes_matches = !row.pattern.is_empty() && self.model.commands.multi_key(&name).is_some();
             let matches = if deletes_matches { self.matching_keys(receiver, row, call) } else { Value::Null };
             let keys = [keys.items, self.elements(&matches.at(call.span))].concat();

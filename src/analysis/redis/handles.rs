@@ -1,6 +1,9 @@
 //! Making handles: from a type, a constructor or another handle.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
 
 use crate::analysis::machine::{Machine, push};
 use crate::analysis::value::{Declared, Invocation, Item, Moment, Term, Value};
@@ -177,7 +180,7 @@ impl<'p> Machine<'p> {
         let (raw, workspace) = (&self.tables_of(handle).raw, self.program.workspace());
         let rewrites = |method: &&Function| {
             raw.contains(method.name.as_str())
-                && !method.params.iter().any(|rest| {
+                && !self.program.body(method).params.iter().any(|rest| {
                     workspace.text(method.span).contains(&format!("*{}, **", rest.name))
                         && workspace.text(method.span).matches(&format!("*{}", rest.name)).count() > 1
                 })
@@ -211,6 +214,19 @@ impl<'p> Machine<'p> {
             return Some(self.call_handle(handle, &Invocation::new(name, span, [])));
         }
         self.handle_knows(handle, name).then(|| Value::Method(Rc::new((Value::Handle(handle), name.clone()))))
+    }
+
+    /// Equal for handles that are the same kind of client, and nothing for one that has more to it.
+    pub(in crate::analysis) fn plain_kind(&self, value: &Value<'p>) -> Option<u64> {
+        let Value::Handle(index) = value else { return None };
+        let handle = &self.heap.handles[*index];
+        let is_plain = handle.mark.is_none()
+            && handle.carried.is_empty()
+            && handle.rewriter.is_none()
+            && !handle.is_guessed()
+            && self.mode_of(*index) == Mode::Direct;
+        let names: Vec<_> = handle.clients.iter().map(|client| &client.name).collect();
+        is_plain.then(|| FxBuildHasher.hash_one((handle.api, names)))
     }
 
     pub(in crate::analysis) fn is_cluster_client(&self, value: &Value<'p>) -> bool {

@@ -125,7 +125,7 @@ impl<'p> Machine<'p> {
         let methods = &self.heap.objects[object].class.class.methods;
         arguments.name = methods
             .iter()
-            .find(|method| method.params.len() == 1 && method.role == crate::ir::Role::Method)
+            .find(|method| self.program.body(method).params.len() == 1 && method.role == crate::ir::Role::Method)
             .map(|method| method.name.clone())
             .unwrap_or_default();
         self.call_method(Value::Object(object), &arguments)

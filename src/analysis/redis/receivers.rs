@@ -1,9 +1,10 @@
 //! Whether a receiver whose type is not known is Redis.
 
-use crate::analysis::clues::CLIENT_NOUNS;
+use crate::analysis::limits;
 use crate::analysis::machine::Machine;
+use crate::analysis::reach::says_client;
 use crate::analysis::value::{Invocation, Term, Value};
-use crate::base::{has_word, last_segment, words};
+use crate::base::{Name, has_word, last_segment};
 use crate::keys::Assumption;
 use crate::model::{Method, Sort};
 use crate::operation::Evidence;
@@ -40,6 +41,32 @@ impl<'p> Machine<'p> {
             }
         }
         all
+    }
+
+    /// A name that shows a client stands in for what was not worked out, so a large project spends less on that.
+    pub(in crate::analysis) fn receivers_written_as(
+        &mut self,
+        value: &Value<'p>,
+        name: Option<&Name>,
+    ) -> Vec<(Vec<Assumption>, Value<'p>)> {
+        let Some(name) = name.filter(|name| says_client(self.tables(), name)) else { return self.receivers(value) };
+        let steps = limits::STATEMENT_STEPS * if self.survey.wants_every_key() { 4 } else { 1 };
+        let mut receivers = self.patiently(steps, |m| m.receivers(value));
+        for (_, receiver) in &mut receivers {
+            if let Value::Term(term) = receiver
+                && term.is_unknown
+            {
+                *receiver = term.named(name).into();
+            }
+        }
+        receivers
+    }
+
+    /// The client that an object is, whose class only lists the methods that the project uses of one.
+    pub(in crate::analysis) fn described_handle(&mut self, object: usize) -> Option<usize> {
+        let (class, term) = (self.heap.objects[object].class.class, self.heap.objects[object].term.clone());
+        (class.is_structural && says_client(self.tables(), &class.name))
+            .then(|| self.unresolved_handle(&term, Evidence::Assumed))?
     }
 
     pub(in crate::analysis) fn guessed_handle(
@@ -104,12 +131,7 @@ impl<'p> Machine<'p> {
     fn shows_redis(&self, term: &Term<'p>, method: &str) -> bool {
         let tables = self.tables();
         let own_name = last_segment(term.hole.name.trim_end_matches("()"));
-        let says_client = |name: &str| {
-            tables.names_redis(name)
-                && words(name)
-                    .last()
-                    .is_some_and(|last| CLIENT_NOUNS.contains(&last.as_str()) || tables.names_redis(last))
-        };
+
         let type_name = term.declared.map_or("", |declared| last_segment(&declared.ty.name));
         let is_inherited_client = has_word(own_name, &["client"])
             && self
@@ -119,7 +141,7 @@ impl<'p> Machine<'p> {
                 .iter()
                 .flat_map(|class| &class.class.bases)
                 .any(|base| tables.names_redis(&base.name));
-        if says_client(own_name) || says_client(type_name) || is_inherited_client {
+        if says_client(tables, own_name) || says_client(tables, type_name) || is_inherited_client {
             return true;
         }
         let Some(file) = self.survey.mentions_redis().then(|| self.here().scope.file()) else { return false };

@@ -195,8 +195,14 @@ impl<'p> Machine<'p> {
             return None;
         }
         let function = self.survey.unit_at(span.file, span.start as usize).function;
-        let mut is_variable =
-            function.params.iter().map(|param| &param.name).chain(&function.receiver).any(|own| own == name);
+        let mut is_variable = self
+            .program
+            .body(function)
+            .params
+            .iter()
+            .map(|param| &param.name)
+            .chain(&self.program.body(function).receiver)
+            .any(|own| own == name);
         Stmt::bound_values(&self.program.body(function).statements, &mut |own, value| {
             is_variable |= own == name
                 && value.span.end <= span.start

@@ -3,6 +3,7 @@
 use super::commands::Command;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
+use crate::analysis::spellings::{is_declared_key, script_calls};
 use crate::analysis::value::{Item, Scope, Value};
 use crate::base::{FileId, Span};
 use crate::ir::Module;
@@ -92,6 +93,9 @@ impl<'p> Machine<'p> {
         route: &Route<'p>,
         call: Option<Span>,
     ) {
+        if self.uses_only_declared_keys(script) {
+            return;
+        }
         let module = match script {
             Script::File(file) => self.program.module(*file),
             Script::Text(text) => {
@@ -106,7 +110,7 @@ impl<'p> Machine<'p> {
         let lists = [keys, argv].map(|items| self.list_of(items.to_vec()));
         self.work.script = Some(ScriptRun { module, used: Vec::new(), keys: lists[0].clone() });
         self.in_frame(frame, |m| {
-            for (param, list) in module.top.params.iter().zip(lists) {
+            for (param, list) in m.program.body(&module.top).params.iter().zip(lists) {
                 m.set_variable(frame, &param.name, list);
             }
             m.assuming(&[], |m| m.execute(module.statements()));
@@ -141,6 +145,30 @@ impl<'p> Machine<'p> {
                 record.anchor.push(place);
             }
         }
+    }
+
+    pub(super) fn must_run(&mut self, scripts: &[Item<'p>]) -> bool {
+        self.here().duty == Duty::Record
+            && scripts
+                .iter()
+                .any(|item| self.scripts_in(&item.value).iter().any(|script| !self.uses_only_declared_keys(script)))
+    }
+
+    /// Whether the text alone shows it, which spares most scripts being parsed and run.
+    fn uses_only_declared_keys(&self, script: &Script) -> bool {
+        let text = match script {
+            Script::File(file) => Some(self.program.workspace().file(*file).text.clone()),
+            Script::Text(text) => text.constant_text().map(|text| text.to_string()),
+        };
+        let commands = &self.model.commands;
+        let is_plain = |(command, words): (String, Vec<&str>)| match commands.multi_key(&command) {
+            Some(_) => words.iter().all(|word| is_declared_key(word)),
+            None => match commands.key_position(&command) {
+                Some(position) => words.get(position).is_some_and(|word| is_declared_key(word)),
+                None => true,
+            },
+        };
+        text.is_some_and(|text| script_calls(&text).is_some_and(|calls| calls.into_iter().all(is_plain)))
     }
 
     /// Takes a command that a running script sends.

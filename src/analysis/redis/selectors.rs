@@ -52,6 +52,21 @@ impl<'p> Machine<'p> {
         all
     }
 
+    /// Whether the selectors mean a list of exactly one value, which need not be worked out to see that.
+    pub(super) fn selects_one(&mut self, selectors: &Selectors, call: &Invocation<'p>) -> bool {
+        let [Selector { shape: Shape::Each, place: Place::At(index), keywords, .. }] = selectors.iter().as_slice()
+        else {
+            return false;
+        };
+        let by_keyword = keywords.iter().find_map(|keyword| call.keyword(keyword));
+        let Some(item) = by_keyword.or(call.items.get(*index)).filter(|_| call.items.iter().all(Item::is_certain))
+        else {
+            return false;
+        };
+        let list = self.force(&item.value);
+        matches!(list, Value::List(_)) && matches!(&self.items(&list)[..], [only] if only.is_certain())
+    }
+
     pub(super) fn select_one(
         &mut self,
         selector: &Selector,
@@ -88,8 +103,10 @@ impl<'p> Machine<'p> {
             (_, Place::Name) => vec![Value::Text(Template::derived(call.name.as_bytes(), call.span)).at(call.span)],
             (_, Place::Keyword) => Vec::new(),
         };
-        let items: Vec<_> =
-            picked.iter().flat_map(|item| self.opened(item, selector.shape, part, DEEPEST_ARGUMENT)).collect();
+        // Only a lone argument can be the array that stands for all of them.
+        let is_spread = part == Part::Other && selector.shape == Shape::Either && picked.len() > 1;
+        let shape = if is_spread { Shape::One } else { selector.shape };
+        let items: Vec<_> = picked.iter().flat_map(|item| self.opened(item, shape, part, DEEPEST_ARGUMENT)).collect();
         Selected { items: every(selector.step, items), rest: Vec::new() }
     }
 
@@ -172,8 +189,8 @@ impl<'p> Machine<'p> {
                     let inner = if shape == Shape::KeyLike { Shape::KeyLike } else { Shape::One };
                     for element in self.elements(&one) {
                         // Of a tuple, such as a key with its weight, the key comes first.
-                        let element = match self.force(&element.value) {
-                            tuple @ Value::List(_) if part == Part::Key => {
+                        let element = match (part == Part::Key).then(|| self.force(&element.value)) {
+                            Some(tuple @ Value::List(_)) => {
                                 element.with(self.index(&tuple, &Value::Int(0), element.span))
                             }
                             _ => element,

@@ -1,5 +1,7 @@
 //! Java classes and their members.
 
+use std::sync::OnceLock;
+
 use tree_sitter::Node;
 
 use super::{Lowerer, generated};
@@ -170,10 +172,8 @@ impl<'s> Lowerer<'s> {
     }
 
     pub(super) fn method(&mut self, node: Node<'_>) -> Function {
-        let outer = (self.locals.clone(), std::mem::replace(&mut self.in_method, true));
-        let params = self.params(node);
-        let body = node.child_by_field_name("body").map(|body| self.body(body));
-        (self.locals, self.in_method) = outer;
+        let opening = node.child_by_field_name("parameters").map(|list| self.source.span(list).start as usize);
+        let is_deferred = opening.is_some_and(|at| self.deferred.binary_search(&at).is_ok());
         Function {
             name: self.source.field_text(node, "name").into(),
             span: self.source.span(node),
@@ -182,11 +182,18 @@ impl<'s> Lowerer<'s> {
                 "method_declaration" => Role::Method,
                 _ => Role::Constructor,
             },
-            params,
-            receiver: None,
+
             returns: self.field_type(node, "type"),
-            body: body.unwrap_or(Body { is_abstract: true, ..Body::default() }).into(),
+            body: if is_deferred { OnceLock::new() } else { self.method_body(node).into() },
         }
+    }
+
+    fn method_body(&mut self, node: Node<'_>) -> Body {
+        let outer = (self.locals.clone(), std::mem::replace(&mut self.in_method, true));
+        let params = self.params(node);
+        let body = node.child_by_field_name("body").map(|body| self.body(body));
+        (self.locals, self.in_method) = outer;
+        Body { params, ..body.unwrap_or(Body { is_abstract: true, ..Body::default() }) }
     }
 
     fn body(&mut self, block: Node<'_>) -> Body {

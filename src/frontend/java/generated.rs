@@ -9,7 +9,9 @@ pub(super) fn record_members(class: &mut Class, components: Vec<Param>) {
     let accessors: Vec<_> =
         class.fields.iter().take(components.len()).map(|field| getter(&field.name, field, span)).collect();
     class.methods.extend(accessors);
-    let is_canonical = |method: &Function| method.role == Role::Constructor && method.params.len() == components.len();
+    let is_canonical = |method: &Function| {
+        method.role == Role::Constructor && method.body.get().is_some_and(|body| body.params.len() == components.len())
+    };
     if !class.methods.iter().any(is_canonical) {
         class.methods.push(canonical_constructor(Function::new(&class.name, span, Vec::new(), Vec::new()), components));
     }

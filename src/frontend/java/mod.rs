@@ -3,25 +3,36 @@
 mod classes;
 mod expressions;
 mod generated;
+mod outline;
 mod statements;
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
+use super::abridge::{Abridged, LARGEST_PARSED_WHOLE};
+use super::headers::Header;
 use super::syntax::{self, Scope, Source, child_of_kind, children};
 use crate::base::{Language, Name, last_segment};
-use crate::ir::{ExprKind, Module, Stmt, Target, Type};
+use crate::ir::{Body, ExprKind, Module, Stmt, Target, Type};
 
 /// The parser's memory grows with the square of an unfinished `a<a<a<…`.
 const MOST_OPEN_ANGLES: usize = 500;
 /// Recovering from brackets that never close takes time with the square of their number.
 const MOST_OPEN_BRACKETS: usize = 5000;
 
+pub(super) const CLASS_HEADER: Header = Header {
+    keywords: &["class", "interface", "enum", "record"],
+    openers: &["extends", "implements"],
+    ends: &['{', ';', '*'],
+};
+
 struct Lowerer<'s> {
     source: &'s Source<'s>,
     /// The declared types of the variables met so far in the method being lowered.
     locals: FxHashMap<Name, Type>,
     in_method: bool,
+    /// Where the parameters of each method that is left for later open, in order.
+    deferred: &'s [usize],
 }
 
 pub(super) fn guard(text: &str) -> Result<(), String> {
@@ -49,10 +60,12 @@ pub(super) fn guard(text: &str) -> Result<(), String> {
 }
 
 pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
-    let mut text = syntax::scratch(source.text);
-    blank_varargs_annotations(&mut text);
-    let tree = syntax::parse(Language::Java, &text, &[])?;
-    let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false };
+    let outline =
+        (source.text.len() > LARGEST_PARSED_WHOLE).then(|| outline::scan(source.text)).flatten().unwrap_or_default();
+    let short = Abridged::new(source.text, 0, outline.cuts);
+    let source = &source.abridged(&short);
+    let tree = parse(source)?;
+    let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false, deferred: &outline.deferred };
     let (mut statements, mut scope) = (Vec::new(), Scope::default());
     for node in children(tree.root_node()) {
         match node.kind() {
@@ -72,6 +85,25 @@ pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
     Ok(source.module(Language::Java, tree.root_node(), statements, scope))
 }
 
+/// Lowers the one method that `source` is, which stands at `start` in its file.
+pub(super) fn lower_body(source: &Source<'_>, start: u32) -> Result<Body, String> {
+    // A constructor parses only inside a class.
+    let end = source.text.len();
+    let short = Abridged::new(source.text, start, [(0..0, "class A{"), (end..end, "\n}")]);
+    let source = &source.abridged(&short);
+    let tree = parse(source)?;
+    let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false, deferred: &[] };
+    let method = tree.root_node().named_child(0).and_then(|class| lowerer.class(class).methods.into_iter().next());
+    let body = method.and_then(|method| method.body.into_inner()).unwrap_or_default();
+    Ok(source.finish(Language::Java, tree.root_node(), body))
+}
+
+fn parse(source: &Source<'_>) -> Result<Tree, String> {
+    let mut text = syntax::scratch(source.text);
+    blank_varargs_annotations(&mut text);
+    syntax::parse(Language::Java, &text)
+}
+
 /// The grammar loses whole classes to `String @NonNull... keys`.
 fn blank_varargs_annotations(text: &mut [u8]) {
     for dots in memchr::memmem::find_iter(text, b"...").collect::<Vec<_>>() {
@@ -81,14 +113,6 @@ fn blank_varargs_annotations(text: &mut [u8]) {
             text[at..name_end].fill(b' ');
         }
     }
-}
-
-/// Whether the text ends inside an `extends` or `implements` clause.
-pub(super) fn is_among_bases(before: &str) -> bool {
-    const LONGEST_HEADER: usize = 600;
-    let recent = &before.as_bytes()[before.len().saturating_sub(LONGEST_HEADER)..];
-    let header = recent.rsplit(|byte| b"{};()*".contains(byte)).next().unwrap_or_default();
-    header.split(u8::is_ascii_whitespace).any(|word| matches!(word, b"extends" | b"implements"))
 }
 
 /// Whether a name between these texts follows a type and opens a parameter list.

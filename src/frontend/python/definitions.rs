@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::Lowerer;
 use crate::base::last_segment;
 use crate::frontend::syntax::{children, fields};
-use crate::ir::{Class, Expr, ExprKind, Field, Function, Operator, Param, ParamKind, Role, Stmt, Target, Type};
+use crate::ir::{Body, Class, Expr, ExprKind, Field, Function, Operator, Param, ParamKind, Role, Stmt, Target, Type};
 
 impl<'s> Lowerer<'s> {
     pub(super) fn definition(&mut self, node: Node<'_>) -> Option<Stmt> {
@@ -28,22 +28,29 @@ impl<'s> Lowerer<'s> {
     }
 
     pub(super) fn function(&mut self, node: Node<'_>) -> Function {
-        let params = node.child_by_field_name("parameters").map(children).unwrap_or_default();
         let mut function = Function {
             name: self.source.field_text(node, "name").into(),
             span: self.source.span(node),
-            params: params.into_iter().filter_map(|param| self.param(param)).collect(),
             returns: self.field_type(node, "return_type"),
             ..Function::default()
         };
-        match (self.deferred.get(&node.start_byte()), node.child_by_field_name("body")) {
-            (Some(end), _) => function.span = self.source.range(node.start_byte()..*end),
-            (None, Some(body)) if node.kind() == "lambda" => {
-                function = Function::new("", function.span, function.params, vec![Stmt::Return(self.expression(body))]);
-            }
-            (None, body) => function.body = body.map(|body| self.body(body)).unwrap_or_default().into(),
+        match self.deferred.get(&(function.span.start as usize)) {
+            Some(end) => function.span.end = *end as u32,
+            None => function.body = self.function_body(node).into(),
         }
         function
+    }
+
+    pub(super) fn function_body(&mut self, node: Node<'_>) -> Body {
+        let params = node.child_by_field_name("parameters").map(children).unwrap_or_default();
+        let params = params.into_iter().filter_map(|param| self.param(param)).collect();
+        let body = match node.child_by_field_name("body") {
+            Some(value) if node.kind() == "lambda" => {
+                Body { statements: vec![Stmt::Return(self.expression(value))], ..Body::default() }
+            }
+            block => block.map(|block| self.body(block)).unwrap_or_default(),
+        };
+        Body { params, ..body }
     }
 
     fn param(&mut self, node: Node<'_>) -> Option<Param> {
@@ -67,6 +74,7 @@ impl<'s> Lowerer<'s> {
             name: self.source.field_text(node, "name").into(),
             span: self.source.span(node),
             is_enum: has_base(&["Enum", "Choices"]),
+            is_structural: has_base(&["Protocol"]),
             is_record: is_settings
                 || has_base(&["NamedTuple", "BaseModel", "Struct"])
                 || decorators.iter().any(|name| matches!(*name, "dataclass" | "define" | "frozen" | "s" | "attrs")),
@@ -108,8 +116,8 @@ impl<'s> Lowerer<'s> {
         if decorators.contains(&"setter") {
             method.name = format!("{}.setter", method.name).into();
         }
-        if method.params.first().is_some_and(|first| first.kind == ParamKind::One) {
-            method.receiver = Some(method.params.remove(0).name);
+        if let Some(body) = method.body.get_mut() {
+            take_receiver(body, method.role);
         }
         method
     }
@@ -201,6 +209,13 @@ impl<'s> Lowerer<'s> {
             _ => None,
         };
         self.source.nested(node, lower)?
+    }
+}
+
+/// A method's first parameter is its object or class.
+pub(super) fn take_receiver(body: &mut Body, role: Role) {
+    if role != Role::Plain && body.params.first().is_some_and(|first| first.kind == ParamKind::One) {
+        body.receiver = Some(body.params.remove(0).name);
     }
 }
 

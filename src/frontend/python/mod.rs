@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 
 pub(super) use outline::guard;
 
+use super::abridge::{Abridged, LARGEST_PARSED_WHOLE};
+use super::headers::Header;
 use super::syntax::{self, Scope, Source, children};
 use crate::base::{Language, Name};
-use crate::ir::{Body, Module};
+use crate::ir::{Body, Module, Role};
 
-/// In a file larger than this, function bodies are parsed only when they are needed.
-const LARGEST_PARSED_WHOLE: usize = 4096;
+pub(super) const CLASS_HEADER: Header = Header { keywords: &["class"], openers: &["("], ends: &[':'] };
 
 struct Lowerer<'s> {
     source: &'s Source<'s>,
@@ -36,34 +37,42 @@ pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
     if source.text.len() <= LARGEST_PARSED_WHOLE {
         outline.functions.clear();
     }
-    let tree = syntax::parse(Language::Python, &outline.text, &outline.without_bodies(source.text))?;
+    let short = Abridged::new(source.text, 0, outline.cuts());
+    let source = &source.abridged(&short);
+    let tree = syntax::parse(Language::Python, &outline::scan(source.text).text)?;
     let mut lowerer = Lowerer::new(source);
     lowerer.deferred = outline.functions.iter().map(|function| (function.start, function.body.end)).collect();
     let statements = lowerer.block(tree.root_node());
     Ok(source.module(Language::Python, tree.root_node(), statements, lowerer.scope))
 }
 
-/// Lowers the body of the one function that `source` holds.
-pub(super) fn lower_body(source: &Source<'_>) -> Body {
-    match syntax::parse(Language::Python, &outline::scan(source.text).text, &[]) {
-        Ok(tree) => {
-            let (root, mut lowerer) = (tree.root_node(), Lowerer::new(source));
-            let function = children(root).into_iter().find(|node| node.kind() == "function_definition");
-            let body = lowerer.body(function.and_then(|node| node.child_by_field_name("body")).unwrap_or(root));
-            source.finish(Language::Python, root, body)
-        }
-        Err(reason) => {
-            Body { problem: Some(crate::ir::Problem { span: source.range(0..0), reason }), ..Body::default() }
-        }
-    }
+/// Lowers the one function that `source` is, which stands at `start` in its file.
+pub(super) fn lower_body(source: &Source<'_>, start: u32, role: Role) -> Result<Body, String> {
+    let mut outline = outline::scan(source.text);
+    outline.functions.clear();
+    let short = Abridged::new(source.text, start, outline.cuts());
+    let source = &source.abridged(&short);
+    let tree = syntax::parse(Language::Python, &outline::scan(source.text).text)?;
+    let (root, mut lowerer) = (tree.root_node(), Lowerer::new(source));
+    let mut body = match children(root).into_iter().find(|node| node.kind() == "function_definition") {
+        Some(function) => lowerer.function_body(function),
+        None => lowerer.body(root),
+    };
+    definitions::take_receiver(&mut body, role);
+    Ok(source.finish(Language::Python, root, body))
 }
 
-/// Whether the text ends inside the parentheses of a `class` line.
-pub(super) fn is_among_bases(before: &str) -> bool {
-    const LONGEST_HEADER: usize = 400;
-    let recent = &before.as_bytes()[before.len().saturating_sub(LONGEST_HEADER)..];
-    memchr::memmem::rfind(recent, b"class ")
-        .is_some_and(|at| recent[at..].contains(&b'(') && !recent[at..].contains(&b':'))
+/// The lines that have the word `import`, .
+pub(super) fn import_lines(text: &str) -> String {
+    let (mut lines, mut read) = (String::new(), 0);
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"import") {
+        if at >= read {
+            let start = memchr::memrchr(b'\n', &text.as_bytes()[read..at]).map_or(read, |end| read + end + 1);
+            read = memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length + 1);
+            lines.push_str(&text[start..read]);
+        }
+    }
+    lines
 }
 
 /// The dotted paths that end in `name` on import lines, found without parsing.

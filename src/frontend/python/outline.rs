@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::Point;
-
+use crate::frontend::abridge::Cut;
 use crate::frontend::syntax::scratch;
 
 /// The grammar's scanner aborts the process near 400 levels. CPython itself stops at 100.
@@ -15,10 +14,14 @@ pub(super) struct Outline {
     pub(super) text: Vec<u8>,
     /// The functions that no other function encloses.
     pub(super) functions: Vec<Outlined>,
+    /// The insides of docstrings and of decorators' parentheses, which nothing reads.
+    unread: Vec<Range<usize>>,
 }
 
 pub(super) struct Outlined {
     pub(super) start: usize,
+    /// What lies between its parentheses.
+    params: Range<usize>,
     /// Whole lines.
     pub(super) body: Range<usize>,
 }
@@ -28,6 +31,8 @@ struct Line {
     indent: usize,
     range: Range<usize>,
     opens_block: bool,
+    /// The inside of its first parentheses that no other bracket encloses.
+    parentheses: Option<Range<usize>>,
 }
 
 pub(in crate::frontend) fn guard(text: &str) -> Result<(), String> {
@@ -48,7 +53,9 @@ pub(in crate::frontend) fn guard(text: &str) -> Result<(), String> {
 /// Text whose quotes or brackets do not balance is left as it is, for the grammar's error recovery.
 pub(super) fn scan(source: &str) -> Outline {
     let mut text = scratch(source);
-    let Some(lines) = logical_lines(&mut text) else { return Outline { text: scratch(source), functions: Vec::new() } };
+    let Some(lines) = logical_lines(&mut text) else {
+        return Outline { text: scratch(source), functions: Vec::new(), unread: Vec::new() };
+    };
     let (mut functions, mut next) = (Vec::new(), 0);
     while let Some(line) = lines.get(next) {
         next += 1;
@@ -56,12 +63,34 @@ pub(super) fn scan(source: &str) -> Outline {
         if line.opens_block && (code.starts_with(b"def ") || code.starts_with(b"async def ")) {
             let body = lines[next..].iter().take_while(|inner| inner.indent > line.indent).count();
             next += body;
-            if body > 0 {
-                functions.push(Outlined { start: line.range.start, body: line.range.end..lines[next - 1].range.end });
+            if let Some(params) = line.parentheses.clone().filter(|_| body > 0) {
+                functions.push(Outlined {
+                    start: line.range.start,
+                    params,
+                    body: line.range.end..lines[next - 1].range.end,
+                });
             }
         }
     }
-    Outline { text, functions }
+    let docstring = |line: &Line| {
+        let start = Some(line.range.start).filter(|start| text[*start..].starts_with(b"\"\"\""))?;
+        let end = string_end(&text, start, 0)?;
+        text[end..line.range.end].trim_ascii().is_empty().then_some(start + 3..end - 3)
+    };
+    let decorator = |line: &Line| line.parentheses.clone().filter(|_| text[line.range.start] == b'@');
+    let unread = lines.iter().filter_map(|line| docstring(line).or_else(|| decorator(line))).collect();
+    Outline { text, functions, unread }
+}
+
+impl Outline {
+    /// What is never read, and the parameters and bodies of `functions`.
+    pub(super) fn cuts(&self) -> Vec<Cut> {
+        let functions = self.functions.iter().flat_map(|function| [&function.params, &function.body]);
+        let mut cuts: Vec<_> = functions.chain(&self.unread).map(|range| (range.clone(), "")).collect();
+        cuts.sort_by_key(|(range, _)| range.start);
+        cuts.dedup_by(|(inner, _), (outer, _)| inner.start < outer.end);
+        cuts
+    }
 }
 
 fn logical_lines(text: &mut [u8]) -> Option<Vec<Line>> {
@@ -73,6 +102,7 @@ fn logical_lines(text: &mut [u8]) -> Option<Vec<Line>> {
             at += 1;
         }
         let (start, mut depth, mut last) = (at, 0usize, None);
+        let (mut opened, mut parentheses) = (at, None);
         while let Some(&byte) = text.get(at) {
             at += 1;
             match byte {
@@ -88,6 +118,8 @@ fn logical_lines(text: &mut [u8]) -> Option<Vec<Line>> {
                 _ => {
                     match byte {
                         b'"' | b'\'' => at = string_end(text, at - 1, 0)?,
+                        b'(' if depth == 0 => (opened, depth) = (at, 1),
+                        b')' if depth == 1 => (parentheses, depth) = (parentheses.or(Some(opened..at - 1)), 0),
                         b'(' | b'[' | b'{' => depth += 1,
                         b')' | b']' | b'}' => depth = depth.checked_sub(1)?,
                         _ => {}
@@ -100,7 +132,7 @@ fn logical_lines(text: &mut [u8]) -> Option<Vec<Line>> {
             return None;
         }
         at = at.min(text.len());
-        lines.extend(last.map(|last| Line { indent, range: start..at, opens_block: last == b':' }));
+        lines.extend(last.map(|last| Line { indent, range: start..at, opens_block: last == b':', parentheses }));
     }
     Some(lines)
 }
@@ -129,23 +161,5 @@ fn string_end(text: &[u8], start: usize, nesting: usize) -> Option<usize> {
             _ => {}
         }
         at += 1;
-    }
-}
-
-impl Outline {
-    pub(super) fn without_bodies(&self, source: &str) -> Vec<tree_sitter::Range> {
-        let (mut counted, mut row) = (0, 0);
-        let mut point = |offset: usize| {
-            row += memchr::memchr_iter(b'\n', &source.as_bytes()[counted..offset]).count();
-            counted = offset;
-            Point { row, column: 0 }
-        };
-        let starts = std::iter::once(0).chain(self.functions.iter().map(|function| function.body.end));
-        let ends = self.functions.iter().map(|function| function.body.start).chain([source.len()]);
-        let range = |(start_byte, end_byte)| {
-            let (start_point, end_point) = (point(start_byte), point(end_byte));
-            tree_sitter::Range { start_byte, end_byte, start_point, end_point }
-        };
-        if self.functions.is_empty() { Vec::new() } else { starts.zip(ends).map(range).collect() }
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn guard(text: &str) -> Result<(), String> {
 }
 
 pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
-    let tree = syntax::parse(Language::Shell, &syntax::scratch(source.text), &[])?;
+    let tree = syntax::parse(Language::Shell, &syntax::scratch(source.text))?;
     let statements = Lowerer { source, aliases: FxHashMap::default() }.block(children(tree.root_node()));
     Ok(source.module(Language::Shell, tree.root_node(), statements, Scope::default()))
 }

@@ -1,0 +1,175 @@
+//! One quick pass over Java text that finds its comments, and the parameters and body of each method.
+
+use std::ops::Range;
+
+use crate::frontend::abridge::Cut;
+
+#[derive(Default)]
+pub(super) struct Outline {
+    /// In order.
+    pub(super) cuts: Vec<Cut>,
+    /// Where the parameters of each method that was cut open.
+    pub(super) deferred: Vec<usize>,
+}
+
+/// What a declaration has shown of itself so far.
+#[derive(Default)]
+struct Header {
+    opens_class: bool,
+    /// A field with a value, an enum or a record, which is read whole.
+    is_kept: bool,
+    /// With their parentheses.
+    params: Option<Range<usize>>,
+}
+
+struct Scanner<'t> {
+    text: &'t [u8],
+    at: usize,
+    outline: Outline,
+}
+
+/// Nothing where quotes or brackets do not balance, which is left to the grammar's error recovery.
+pub(super) fn scan(text: &str) -> Option<Outline> {
+    let mut scanner = Scanner { text: text.as_bytes(), at: 0, outline: Outline::default() };
+    let (mut header, mut classes, mut in_annotation) = (Header::default(), 0usize, false);
+    while let Some(byte) = scanner.next_in_code()? {
+        let start = scanner.at - 1;
+        let follows_annotation = std::mem::take(&mut in_annotation);
+        let is_method = classes > 0 && !header.is_kept && !header.opens_class;
+        match byte {
+            b'@' => {
+                header.opens_class |= scanner.word() == b"interface";
+                in_annotation = true;
+            }
+            b'(' => {
+                scanner.skip_group(b'(', b')')?;
+                if !follows_annotation {
+                    header.params.get_or_insert(start..scanner.at);
+                }
+            }
+            b'{' if header.opens_class && !header.is_kept => (header, classes) = (Header::default(), classes + 1),
+            b'{' | b';' => {
+                if byte == b'{' {
+                    scanner.skip_group(b'{', b'}')?;
+                }
+                if let Some(params) = header.params.take().filter(|_| is_method) {
+                    scanner.defer(params, (byte == b'{').then(|| start..scanner.at));
+                }
+                // A field's value may go on after a brace.
+                header = Header { is_kept: byte == b'{' && header.is_kept && !header.opens_class, ..Header::default() };
+            }
+            b'}' => classes = classes.checked_sub(1)?,
+            b'=' => header.is_kept = true,
+            _ if byte.is_ascii_alphabetic() && !header.is_kept => {
+                scanner.at = start;
+                match scanner.word() {
+                    b"class" | b"interface" => header.opens_class = true,
+                    b"enum" | b"record" if scanner.is_before_name() => {
+                        (header.opens_class, header.is_kept) = (true, true)
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+    (classes == 0).then_some(scanner.outline)
+}
+
+impl<'t> Scanner<'t> {
+    /// The next byte outside spaces, comments and literals. The outer `None` is for one that never ends.
+    fn next_in_code(&mut self) -> Option<Option<u8>> {
+        while let Some(&byte) = self.text.get(self.at) {
+            let (start, rest) = (self.at, &self.text[self.at + 1..]);
+            self.at += 1;
+            match (byte, rest.first()) {
+                (b' ' | b'\t' | b'\r' | b'\n', _) => {}
+                (b'/', Some(b'/')) => self.cut_comment(start, memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+                (b'/', Some(b'*')) => self.cut_comment(start, memchr::memmem::find(&rest[1..], b"*/")? + 3),
+                (b'"' | b'\'', _) => self.skip_literal(start)?,
+                _ => return Some(Some(byte)),
+            }
+        }
+        Some(None)
+    }
+
+    fn cut_comment(&mut self, start: usize, rest: usize) {
+        self.at += rest;
+        self.outline.cuts.push((start..self.at, " "));
+    }
+
+    fn skip_literal(&mut self, start: usize) -> Option<()> {
+        let length = if self.text[start..].starts_with(b"\"\"\"") { 3 } else { 1 };
+        let quote = &self.text[start..start + length];
+        self.at = start + length;
+        loop {
+            self.at += memchr::memchr3(quote[0], b'\\', b'\n', self.text.get(self.at..)?)?;
+            match self.text[self.at] {
+                b'\\' => self.at += 2,
+                b'\n' if length == 1 => return None,
+                _ if self.text[self.at..].starts_with(quote) => break,
+                _ => self.at += 1,
+            }
+        }
+        self.at += length;
+        Some(())
+    }
+
+    fn skip_group(&mut self, open: u8, close: u8) -> Option<()> {
+        let mut depth = 1;
+        while depth > 0 {
+            let byte = self.next_in_code()??;
+            depth += i32::from(byte == open) - i32::from(byte == close);
+        }
+        Some(())
+    }
+
+    /// A name, with its package if it has one.
+    fn word(&mut self) -> &'t [u8] {
+        let rest = &self.text[self.at..];
+        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte)).count();
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn is_before_name(&self) -> bool {
+        self.text[self.at..].trim_ascii_start().first().is_some_and(|next| next.is_ascii_alphabetic() || *next > 127)
+    }
+
+    fn defer(&mut self, params: Range<usize>, body: Option<Range<usize>>) {
+        let cuts = &mut self.outline.cuts;
+        cuts.truncate(cuts.partition_point(|(range, _)| range.start < params.start));
+        cuts.push((params.start + 1..params.end - 1, ""));
+        cuts.extend(body.map(|body| (body.start + 1..body.end - 1, "")));
+        self.outline.deferred.push(params.start);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::frontend::abridge::Abridged;
+
+    fn outlined(text: &str) -> Option<String> {
+        super::scan(text).map(|outline| Abridged::new(text, 0, outline.cuts).text)
+    }
+
+    #[test]
+    fn only_the_methods_of_classes_are_cut() {
+        for (text, short) in [
+            ("class A { /* } */ @B(c) void d(int e) { f('}', \"{\"); } }", "class A {   @B(c) void d() {} }"),
+            ("interface A { int b(int c); int record(int d) { e(); } }", "interface A { int b(); int record() {} }"),
+            (
+                "class A { enum B { C(1) { } } class D { D(int e) { f(); } } }",
+                "class A { enum B { C(1) { } } class D { D() {} } }",
+            ),
+            (
+                "class A { B c = new B(d) { }.e(f); static { g(h); } }",
+                "class A { B c = new B(d) { }.e(f); static { g(h); } }",
+            ),
+            ("void a(int b) { c(d); } e(f);", "void a(int b) { c(d); } e(f);"),
+        ] {
+            assert_eq!(outlined(text).as_deref(), Some(short));
+        }
+        assert_eq!(outlined("class A { void b() { \"c }\n }"), None);
+    }
+}
