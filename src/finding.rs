@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Name, Span};
+use crate::base::{FileId, Name, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -35,10 +35,22 @@ pub(crate) struct Finding {
     pub(crate) function: Name,
     pub(crate) command: Name,
     pub(crate) witness: Vec<Vec<u8>>,
-    /// Equal for findings that one change would settle.
-    pub(crate) cause: Option<Name>,
+    /// Findings that have one of these in common are settled by one change.
+    pub(crate) causes: Vec<Origin>,
     /// Set once all findings are known, since equal ones are numbered.
     pub(crate) fingerprint: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Origin {
+    /// A prefix or key, by its name in a file, of which too little is known for this command.
+    Value(FileId, Name, Name),
+    /// The call that sends the keys of several callers.
+    Call(Span),
+    /// The start that several keys of one script have.
+    Stem(FileId, String),
+    /// A folder of scripts, and whether they build keys from what they read and not from what they are given.
+    Scripts(String, bool),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +61,7 @@ pub(crate) struct Label {
 
 impl Finding {
     pub(crate) fn new(span: Span, message: String, help: String) -> Self {
-        let (related, calls, function, command, witness, cause, fingerprint) = Default::default();
+        let (related, calls, function, command, witness, causes, fingerprint) = Default::default();
         Self {
             rule: "",
             severity: Severity::Error,
@@ -61,7 +73,7 @@ impl Finding {
             function,
             command,
             witness,
-            cause,
+            causes,
             fingerprint,
         }
     }

@@ -51,6 +51,8 @@ pub(crate) struct Route<'m> {
     pub(crate) clients: Vec<&'m Client>,
     pub(crate) evidence: Evidence,
     pub(crate) mode: Mode,
+    /// Sent at once by a pipeline that watches keys, which holds it to their slot.
+    pub(crate) is_watching: bool,
     /// Sent as words, past the client's own method for the command.
     pub(crate) is_raw: bool,
     /// The method's own say on whether it works across slots.
@@ -171,6 +173,7 @@ impl<'m> Route<'m> {
             _ => self.is_plain_pipeline(client) && client.pipeline_splits.has(command),
         };
         client.kind == ClientKind::Cluster
+            && !self.is_watching
             && self.splits.unwrap_or(listed && (!self.is_raw || client.splits_raw.has(command)))
     }
 }

@@ -61,14 +61,18 @@ impl<'p> Climb<'p> {
         if open.is_empty() {
             return settled;
         }
-        let mut callers = self.survey.callers_of(&chain[0]);
-        callers.retain(|caller| !chain.iter().any(|unit| std::ptr::eq(unit.function, caller.function)));
+        let survey = self.survey;
+        let is_new = |caller: &Unit<'p>| !chain.iter().any(|unit| std::ptr::eq(unit.function, caller.function));
+        let callers = || survey.callers_of(&chain[0]).filter(is_new);
         // Callers that cannot change the keys or the client matter only if all of them may test for a cluster.
-        let knows_of_clusters = |caller: &Unit<'p>| self.survey.knows_of_clusters(caller.function.span.file);
-        if !open.iter().any(|record| record.depends_on_caller || record.operation.route.may_change_with_caller())
-            && (chain.len() > limits::GUARD_LEVELS || !callers.iter().all(knows_of_clusters))
+        let knows_of_clusters = |caller: Unit<'p>| survey.knows_of_clusters(caller.function.span.file);
+        let may_change =
+            |record: &Record<'p>| record.depends_on_caller || record.operation.route.may_change_with_caller();
+        if !open.iter().any(may_change)
+            && (chain.len() > limits::GUARD_LEVELS || !callers().take(limits::CALLERS + 1).all(knows_of_clusters))
         {
-            callers.clear();
+            settled.extend(open);
+            return settled;
         }
         let (mut is_called, mut is_complete) = (false, true);
         let mut is_seen = vec![false; open.len()];
@@ -80,7 +84,7 @@ impl<'p> Climb<'p> {
         };
         // All callers on one level come before any on the next, since the nearest say most.
         let mut reached = Vec::new();
-        for (index, caller) in callers.into_iter().enumerate() {
+        for (index, caller) in callers().enumerate() {
             if index >= limits::CALLERS
                 || self.runs >= limits::CALLER_RUNS
                 || self.steps >= limits::CALLER_STEPS && chain.len() > 1

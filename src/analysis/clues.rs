@@ -13,6 +13,8 @@ use crate::model::Tables;
 use crate::workspace::word_offsets;
 
 const LONGEST_LINE: usize = 300;
+/// What is declared further in is a local variable, whose name means nothing to other files.
+const MEMBER_INDENT: usize = 4;
 
 pub(super) struct Clues {
     pub(super) importing: FxHashSet<FileId>,
@@ -37,7 +39,11 @@ impl Survey<'_> {
                 let head = line.split(['=', '(', ':']).next().filter(|head| head.len() < line.len())?;
                 let is_shared = match head.split_whitespace().collect::<Vec<_>>()[..] {
                     [name] => name.contains('.') || line.starts_with(name),
-                    [first, ..] => tables.standard.bare_type_names || ["def", "async"].contains(&first),
+                    [first, ..] => {
+                        let is_member = line.len() - line.trim_start().len() <= MEMBER_INDENT;
+                        tables.standard.bare_type_names && is_member
+                            || ["def", "async", "public", "protected"].contains(&first)
+                    }
                     [] => false,
                 };
                 (!is_large || is_shared && line.len() < LONGEST_LINE && binds_client(tables, line, mark - range.start))

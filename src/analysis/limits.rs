@@ -28,6 +28,8 @@ pub(super) const COMMAND_STEPS: usize = 40_000;
 pub(super) const FUNCTION_STEPS: usize = 6000;
 /// After this many, transactions and tags are no longer followed into other functions.
 pub(super) const FOLLOWED_STEPS: usize = 15_000;
+/// Ways to join two texts that both have alternatives. Past them the second is unknown.
+pub(super) const JOINED_ALTERNATIVES: usize = 32;
 pub(super) const BASE_CLASSES: usize = 32;
 /// Implementations of a method, constructions of a class, or writers of a field.
 pub(super) const VARIANTS: usize = 4;

@@ -66,6 +66,8 @@ pub(super) struct Known<'p> {
     pub(super) late_loops: FxHashMap<u32, Vec<u32>>,
     /// The steps that each long function has taken so far.
     pub(super) spent: FxHashMap<Span, usize>,
+    /// The method through which an object's constructor set a field.
+    pub(super) setters: FxHashMap<(usize, Name), Span>,
     pub(super) origins: FxHashMap<usize, Origin>,
     pub(super) lineages: FxHashMap<Span, Rc<[Value<'p>]>>,
 }
@@ -180,6 +182,10 @@ impl<'p> Machine<'p> {
             work,
             outcome,
         };
+        // Growing these in small steps would copy them many times in each evaluation.
+        machine.heap.thunks.reserve(512);
+        machine.heap.frames.reserve(256);
+        machine.known.gaps.reserve(128);
         machine.now.time = 1;
         machine.new_frame(Scope::of(module), Duty::Value, Rc::default());
         machine

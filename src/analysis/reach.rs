@@ -6,10 +6,11 @@ use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
 
 use super::limits;
-use super::spellings::{identifiers, may_be_several, positional_count, type_before};
+use super::spellings::{identifiers, is_plain_task, may_be_several, positional_count, type_before};
 use super::survey::Survey;
-use crate::base::{FileId, Language, Name, last_segment, last_word};
+use crate::base::{FileId, Language, Name, last_word};
 use crate::model::{Interest, Method, Sort, Tables};
+use crate::workspace::word_offsets;
 
 /// A name that has `redis` in it is a client if it ends with that or with one of these, unlike `redis_keys`.
 const CLIENT_NOUNS: &[&str] = &[
@@ -55,6 +56,8 @@ const CLIENT_NOUNS: &[&str] = &[
 ];
 /// A transaction may be begun and ended out of sight, as by a context manager.
 const TRANSACTION_NOUNS: &[&str] = &["multi", "pipe", "pipeline", "trans", "transaction", "tx", "txn"];
+/// Commands whose names every other library has too.
+const EVERYDAY_VERBS: &[&str] = &["copy", "keys", "move", "select", "sort"];
 const OWN_OBJECT: &[&str] = &["self", "this", "super"];
 const CONTROL_COMMANDS: &[&str] = &["SCAN", "KEYS", "SELECT", "MULTI", "EXEC", "DISCARD"];
 
@@ -112,7 +115,7 @@ impl<'p> Survey<'p> {
             return Reach::None;
         };
         let tables = self.model.tables(language);
-        if !self.model.is_client_method(language, method) {
+        if !self.model.is_client_method(language, method) || is_plain_task(arguments) {
             return Reach::None;
         }
         let kind = self.receiver(id, tables, receiver);
@@ -141,6 +144,7 @@ impl<'p> Survey<'p> {
             && (arguments.starts_with('*') || arguments.contains(',') && !arguments.contains('='));
         let is_plausible = match kind {
             Receiver::Typed(_) | Receiver::LikelyClient => true,
+            _ if !self.wants_every_key() && !passes_several && EVERYDAY_VERBS.contains(&method) => false,
             Receiver::NamedLikeClient => !is_shared || !arguments.is_empty(),
             Receiver::Unclear if !is_shared && (is_near || is_notable && passes_several) => true,
             _ => !is_shared && tables.is_distinctive(method),
@@ -155,7 +159,7 @@ impl<'p> Survey<'p> {
 
     fn matters_with_one_key(&self, receiver: &str, method: &str) -> bool {
         self.model.server.refuses.iter().any(|command| command.eq_ignore_ascii_case(method))
-            || TRANSACTION_NOUNS.contains(&last_word(receiver).as_str())
+            || receiver.contains(char::is_lowercase) && TRANSACTION_NOUNS.contains(&last_word(receiver).as_str())
     }
 
     /// A quick test that needs nothing but the two names.
@@ -182,13 +186,16 @@ impl<'p> Survey<'p> {
     fn interests(&self, language: Language) -> &FxHashMap<&'p str, Interest> {
         self.receivers.interests[language as usize].get_or_init(|| {
             let (tables, mut interests) = (self.model.tables(language), FxHashMap::default());
-            let is_mentioned = |package| {
-                let (workspace, name) = (self.program.workspace(), last_segment(package));
-                workspace.may_mention(name).any(|file| workspace.file(file).has_word(name))
+            let is_mentioned = |package: &str| {
+                let workspace = self.program.workspace();
+                let rarest = package.split('.').max_by_key(|word| word.len()).unwrap_or(package);
+                workspace
+                    .may_mention(rarest)
+                    .any(|file| word_offsets(&workspace.file(file).text, package).next().is_some())
             };
             let used = tables.libraries.iter().filter(|library| {
                 // A pasted statement names a type without importing it.
-                tables.standard.bare_type_names
+                tables.standard.bare_type_names && self.wants_every_key()
                     || library.unresolved.is_some()
                     || library.packages.is_empty()
                     || library.packages.iter().any(is_mentioned)
@@ -231,16 +238,13 @@ impl<'p> Survey<'p> {
         let makes_client = |method: &str| {
             tables.gives_client(method) && (is_small || self.imports_client(id) || tables.notable.contains(method))
         };
-        let is_made_so = |at: &usize| {
+        let maker_at = |at: &usize| {
             let (before, after) =
                 (file.line_up_to(*at as u32), file.text[at + name.len()..].lines().next().unwrap_or_default());
             let made_from = after.trim_start().strip_prefix(['=', ':']).or(before.strip_suffix(" as "));
-            made_from.and_then(|rest| identifiers(rest.split('(').next()?).last()).is_some_and(|maker| {
-                is_near_client(maker)
-                    || makes_client(maker)
-                    || if is_small { tables.names_redis(maker) } else { says_client(tables, maker) }
-            })
+            made_from.and_then(|rest| identifiers(rest.split('(').next()?).last())
         };
+        let makers = || offsets.iter().take(limits::CALLERS).filter_map(maker_at);
         let is_class = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
         let mut types: Vec<_> = match tables.standard.bare_type_names {
             true if is_class => vec![name],
@@ -257,7 +261,15 @@ impl<'p> Survey<'p> {
                 && self.clues.get().is_some_and(|clues| !clues.client_classes.contains(*ty))
         };
         let is_foreign = !is_small && !types.is_empty() && types.iter().all(is_other_class);
-        let is_made_so = || offsets.iter().take(limits::CALLERS).any(is_made_so);
+        let is_made_so = || {
+            makers().any(|maker| {
+                is_near_client(maker)
+                    || makes_client(maker)
+                    || if is_small { tables.names_redis(maker) } else { says_client(tables, maker) }
+            })
+        };
+        // A client's own objects may be declared as collections.
+        let is_collection_of_client = || if is_small { is_made_so() } else { makers().any(makes_client) };
         let is_named_so = name.starts_with('r') && name.len() <= 3 && name != "res" && name != "row"
             || CLIENT_NOUNS.contains(&last_word(name).as_str());
         let has_redis_calls = || self.methods_called_on(id, name).any(|method| tables.is_distinctive(method));
@@ -272,7 +284,7 @@ impl<'p> Survey<'p> {
                 }
             }
 
-            () if is_declared && types.is_empty() && (is_class || !is_made_so()) => Receiver::Plain,
+            () if is_declared && types.is_empty() && (is_class || !is_collection_of_client()) => Receiver::Plain,
             // A wrapper without source may have the name of a client's class.
             () if !types.is_empty() && types.iter().all(|ty| tables.type_names.contains(*ty)) => {
                 let rows = tables.libraries.iter().flat_map(|library| &library.types);

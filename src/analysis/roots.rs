@@ -4,7 +4,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::reach::Reach;
-use super::spellings::{arguments_of, called_names, callee_around, is_declared, receiver_before, tag_offsets};
+use super::spellings::{
+    arguments_of, called_names, callee_around, has_offset_in, is_declared, receiver_before, tag_offsets,
+};
 use super::survey::{Survey, redis_marks};
 use super::{Effort, limits};
 use crate::base::{FileId, Language, Span, last_segment};
@@ -89,13 +91,17 @@ fn with_importers(survey: &Survey<'_>, mut sources: Vec<FileId>) -> FxHashSet<Fi
         let importers: Vec<_> = sources
             .par_iter()
             .filter(|source| !workspace.file(**source).is_test())
-            .flat_map_iter(|source| program.importers(*source).into_iter().map(move |file| (*source, file)))
+            .flat_map_iter(|source| {
+                program
+                    .importers(*source, &|file| !followed.contains(&file))
+                    .into_iter()
+                    .map(move |file| (*source, file))
+            })
             .collect();
         found.extend(importers.iter().map(|(_, file)| *file));
         let passes_on = |(source, file): &&(FileId, FileId)| {
             let (name, importer) = (workspace.file(*source).stem(), workspace.file(*file));
-            !followed.contains(file)
-                && (program.extenders(name).contains(file) || importer.text.len() <= limits::GO_BETWEEN_BYTES)
+            program.extenders(name).contains(file) || importer.text.len() <= limits::GO_BETWEEN_BYTES
         };
         sources = importers.par_iter().filter(passes_on).map(|(_, file)| *file).collect();
         sources.retain(|file| followed.insert(*file));
@@ -156,9 +162,6 @@ pub(super) fn root_units<'p>(survey: &Survey<'p>, id: FileId, tie: Tie) -> Vec<U
         return Vec::new();
     }
     [&mut notable, &mut one_key, &mut marks, &mut tags].into_iter().for_each(|offsets| offsets.sort_unstable());
-    let holds = |offsets: &[usize], span: Span| {
-        offsets.get(offsets.partition_point(|at| *at < span.start as usize)).is_some_and(|at| *at < span.end as usize)
-    };
     let owned =
         |offsets: &[usize]| offsets.iter().map(|at| survey.unit_at(id, *at).function.span).collect::<FxHashSet<_>>();
     let (notable, one_key, tags) = (owned(&notable), owned(&one_key), owned(&tags));
@@ -171,8 +174,8 @@ pub(super) fn root_units<'p>(survey: &Survey<'p>, id: FileId, tie: Tie) -> Vec<U
             || sends
                 && (tie == Tie::Imports
                     || survey.makes_callable_objects(id)
-                    || holds(&marks, span)
-                    || constructors.any(|method| holds(&marks, method.span)))
+                    || has_offset_in(&marks, span)
+                    || constructors.any(|method| has_offset_in(&marks, method.span)))
     };
     survey.units(id).iter().filter(is_root).cloned().collect()
 }

@@ -39,7 +39,7 @@ pub(super) fn may_be_assigned(file: &SourceFile, at: usize, name: &str) -> bool 
     let is_assigned = operator.starts_with('=') && !["==", "<=", ">="].iter().any(|test| rest.starts_with(test));
     let is_keyword = line.trim_end().ends_with(['(', ',']) && rest.starts_with('=') && !rest.starts_with("= ");
     let is_listed = rest.starts_with([',', ':', ')']) && rest.lines().next().is_some_and(|rest| rest.contains(" = "));
-    is_assigned && !is_keyword || is_listed || line.starts_with("global ")
+    is_assigned && !is_keyword && !is_declared(&file.text, at, name) || is_listed || line.starts_with("global ")
 }
 
 /// The name before the dot that precedes `at`, or that of the call which ends there.
@@ -92,6 +92,34 @@ pub(super) fn positional_count(arguments: &str) -> usize {
             && (!rest.starts_with('=') || rest.starts_with("=="))
     };
     arguments.split(',').filter(is_positional).count()
+}
+
+/// How many arguments are in the parentheses that `rest` opens with, if nothing there can upset the count.
+pub(super) fn argument_count(rest: &str) -> Option<usize> {
+    let inside = rest.strip_prefix('(')?;
+    let (mut depth, mut commas, mut in_string) = (0, 0, false);
+    for (at, byte) in inside.bytes().enumerate() {
+        match byte {
+            b'\\' => return None,
+            b'"' if inside[at..].starts_with("\"\"\"") => return None,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'/' | b'\'' => return None,
+            b'<' if depth == 0 => return None,
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' if depth == 0 => return Some(if inside[..at].trim().is_empty() { 0 } else { commas + 1 }),
+            b')' | b']' | b'}' => depth -= 1,
+            b',' if depth == 0 => commas += 1,
+            _ => {}
+        }
+        (at < LONGEST * 10).then_some(())?;
+    }
+    None
+}
+
+/// Whether the first argument is a function without parameters, as executors take and no client does.
+pub(super) fn is_plain_task(arguments: &str) -> bool {
+    ["() ->", "new Runnable("].iter().any(|start| arguments.trim_start().starts_with(start))
 }
 
 /// Whether the text is not plainly one argument. A bracket in a string or comment may have cut it short.
@@ -212,4 +240,18 @@ pub(super) fn holders_of(file: &SourceFile, at: usize) -> Vec<&str> {
         .chain(classes)
         .chain(function.map(|(_, name)| name).filter(builds_keys))
         .collect()
+}
+
+/// Whether one of these offsets, which are in order, is within the span.
+pub(super) fn has_offset_in(offsets: &[usize], span: crate::base::Span) -> bool {
+    offsets.get(offsets.partition_point(|at| *at < span.start as usize)).is_some_and(|at| *at < span.end as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn arguments_are_counted_only_where_that_is_plain() {
+        let calls = ["( )", "(a(b, c), \"),\", d -> { e, f; });", "(new A<B, C>())", "(a /* , */)", "(',')", "(a", ";"];
+        assert_eq!(calls.map(super::argument_count), [Some(0), Some(3), None, None, None, None, None]);
+    }
 }

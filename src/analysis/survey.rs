@@ -10,9 +10,9 @@ use super::clues::Clues;
 use super::eval::Question;
 use super::limits;
 use super::reach::Receivers;
-use super::spellings::{arguments_of, is_declared};
+use super::spellings::{argument_count, arguments_of, has_offset_in, is_declared, may_be_assigned};
 use crate::base::{FileId, Language, Name, Span, last_segment};
-use crate::ir::{Program, SiteKind, Unit};
+use crate::ir::{Module, Program, SiteKind, Unit};
 use crate::model::{Client, Model};
 use crate::workspace::word_offsets;
 
@@ -24,10 +24,12 @@ pub(crate) struct Survey<'p> {
     pub(super) clues: OnceLock<Clues>,
     pub(super) receivers: Receivers<'p>,
     offsets: FrozenMap<(FileId, Name), Vec<usize>>,
+    likely_sites: FrozenMap<(FileId, Name, SiteKind), Vec<usize>>,
     assumed: [OnceLock<Vec<&'p Client>>; Language::ALL.len()],
     files: Vec<FileFacts<'p>>,
     any_mentions_redis: OnceLock<bool>,
     answers: FrozenMap<Question, Box<bool>>,
+    general: FrozenMap<(FileId, Name), Box<bool>>,
     constructors: FrozenMap<(FileId, Name), Vec<Unit<'p>>>,
 }
 
@@ -66,10 +68,12 @@ impl<'p> Survey<'p> {
             clues: OnceLock::new(),
             receivers: Receivers::default(),
             offsets: FrozenMap::new(),
+            likely_sites: FrozenMap::new(),
             assumed: Default::default(),
             files,
             any_mentions_redis: OnceLock::new(),
             answers: FrozenMap::new(),
+            general: FrozenMap::new(),
             constructors: FrozenMap::new(),
         }
     }
@@ -119,8 +123,7 @@ impl<'p> Survey<'p> {
 
     /// Whether the word stands within the span.
     pub(super) fn has_word_in(&self, span: Span, word: &str) -> bool {
-        let offsets = self.offsets_of(span.file, word);
-        offsets.get(offsets.partition_point(|at| *at < span.start as usize)).is_some_and(|at| *at < span.end as usize)
+        has_offset_in(self.offsets_of(span.file, word), span)
     }
 
     pub(super) fn offsets_of(&self, file: FileId, word: &str) -> &[usize] {
@@ -132,6 +135,17 @@ impl<'p> Survey<'p> {
         self.offsets
             .get(&key)
             .unwrap_or_else(|| self.offsets.insert(key.clone(), word_offsets(&source.text, word).collect()))
+    }
+
+    /// Where the text seems to assign to the name, or else to reach into it.
+    pub(super) fn likely_sites(&self, id: FileId, name: &Name, kind: SiteKind) -> &[usize] {
+        let (key, Some(file)) = ((id, name.clone(), kind), self.program.workspace().get(id)) else { return &[] };
+        let is_site = |at: &usize| match kind {
+            SiteKind::Write => may_be_assigned(file, *at, name),
+            _ => file.text[at + name.len()..].trim_start().starts_with(['.', '[']),
+        };
+        let find = || self.offsets_of(id, name).iter().copied().filter(is_site).collect();
+        self.likely_sites.get(&key).unwrap_or_else(|| self.likely_sites.insert(key.clone(), find()))
     }
 
     /// Whether the project's source or build files show that it uses the client.
@@ -159,11 +173,23 @@ impl<'p> Survey<'p> {
         })
     }
 
-    /// The clients that a receiver without a known type may be.
-    pub(super) fn assumed_clients(&self, language: Language) -> &[&'p Client] {
-        self.assumed[language as usize].get_or_init(|| {
-            self.model.tables(language).assumable_clients().filter(|client| self.shows(language, client)).collect()
-        })
+    /// The clients that a receiver without a known type may be: those of the file's own libraries, if it has any.
+    pub(super) fn assumed_clients(&self, module: &Module) -> Vec<&'p Client> {
+        let (language, tables) = (module.language, self.model.tables(module.language));
+        let all = self.assumed[language as usize]
+            .get_or_init(|| tables.assumable_clients().filter(|client| self.shows(language, client)).collect());
+        let Some(file) = self.program.workspace().get(module.top.span.file) else { return all.clone() };
+        let is_imported = |client: &&Client| {
+            let owners = tables.libraries.iter().filter(|library| library.assume.has(&client.name));
+            // `app.storage.redis` is a module of the project's own.
+            let starts_path = |package: &str| {
+                word_offsets(&file.text, package)
+                    .any(|at| file.text[..at].ends_with("import ") || file.text[..at].ends_with("from "))
+            };
+            owners.flat_map(|library| library.packages.iter()).any(starts_path)
+        };
+        let own: Vec<_> = all.iter().copied().filter(is_imported).collect();
+        if own.is_empty() { all.clone() } else { own }
     }
 
     /// The methods that the file calls on anything by this name.
@@ -189,7 +215,7 @@ impl<'p> Survey<'p> {
     }
 
     /// The functions that have a call by the unit's name. Tests pass made-up keys, so they do not count.
-    pub(super) fn callers_of(&self, unit: &Unit<'p>) -> Vec<Unit<'p>> {
+    pub(super) fn callers_of(&self, unit: &Unit<'p>) -> impl Iterator<Item = Unit<'p>> {
         let (name, home) = (unit.called_as(), unit.function.span.file);
         let source = self.program.workspace().file(home);
         let classes = unit
@@ -197,9 +223,12 @@ impl<'p> Survey<'p> {
             .iter()
             .flat_map(|class| class.bases.iter().map(|base| last_segment(&base.name)).chain([class.name.as_str()]));
         let owners: Vec<_> = classes.chain([source.stem()]).collect();
-        let mut callers = self.calling(self.call_places(home, name, &owners), name, limits::CALLERS + 1);
-        callers.retain(|caller| !std::ptr::eq(caller.function, unit.function));
-        callers
+        let mut places = self.call_places(home, name, &owners);
+        if let Some(arity) = unit.function.arity {
+            let rest = |file: FileId, at: usize| &self.program.workspace().file(file).text[at + name.len()..];
+            places.retain(|(file, at)| argument_count(rest(*file, *at)).is_none_or(|count| count == arity));
+        }
+        self.calling(places, name)
     }
 
     /// A few of the functions that construct the class: first those that spell a brace.
@@ -209,22 +238,36 @@ impl<'p> Survey<'p> {
         self.constructors.get(&key).unwrap_or_else(find)
     }
 
-    fn find_constructors(&self, home: FileId, class: &str) -> Vec<Unit<'p>> {
-        let mut places = self.call_places(home, class, &[]);
-        let text = |file: FileId| &self.program.workspace().file(file).text;
-        places.sort_by_cached_key(|(file, at)| !arguments_of(&text(*file)[at + class.len()..]).contains('{'));
-        self.calling(places, class, limits::VARIANTS)
+    /// Whether a large project makes the class in too many places to follow, and spells a brace in none of them.
+    pub(super) fn is_general_purpose(&self, home: FileId, class: &Name) -> bool {
+        let key = (home, class.clone());
+        let find = || {
+            let places = self.call_places(home, class, &[]);
+            places.len() > limits::VARIANTS && !places.iter().any(|place| self.passes_brace(*place, class))
+        };
+        !self.wants_every_key()
+            && *self.general.get(&key).unwrap_or_else(|| self.general.insert(key.clone(), Box::new(find())))
     }
 
-    /// The functions around the first of these places that are calls indeed, which takes parsing them.
-    fn calling(&self, places: Vec<(FileId, usize)>, name: &str, most: usize) -> Vec<Unit<'p>> {
+    fn passes_brace(&self, (file, at): (FileId, usize), callee: &str) -> bool {
+        arguments_of(&self.program.workspace().file(file).text[at + callee.len()..]).contains('{')
+    }
+
+    fn find_constructors(&self, home: FileId, class: &str) -> Vec<Unit<'p>> {
+        let mut places = self.call_places(home, class, &[]);
+        places.sort_by_cached_key(|place| !self.passes_brace(*place, class));
+        self.calling(places, class).take(limits::VARIANTS).collect()
+    }
+
+    /// The functions around those places that are calls indeed. Each is parsed when its turn comes.
+    fn calling(&self, places: Vec<(FileId, usize)>, name: &str) -> impl Iterator<Item = Unit<'p>> {
         let mut seen = FxHashSet::default();
-        let is_call = |(file, at): &(FileId, usize)| {
+        let is_call = move |(file, at): &(FileId, usize)| {
             let unit = self.unit_at(*file, *at);
             let mut sites = self.program.sites(unit.function).iter().filter(|site| site.name == name);
             seen.insert(unit.function.span) && sites.any(|site| site.kind == SiteKind::Call)
         };
-        places.into_iter().filter(is_call).take(most).map(|(file, at)| self.unit_at(file, at).clone()).collect()
+        places.into_iter().filter(is_call).map(|(file, at)| self.unit_at(file, at).clone())
     }
 
     /// Where the text seems to call `name`. `owners` are the class and module of a method, and none for a class.

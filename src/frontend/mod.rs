@@ -93,10 +93,10 @@ impl Program for Project<'_> {
     }
 
     fn sites<'p>(&'p self, function: &'p Function) -> &'p [Site] {
-        let (body, span) = (function.body.get_or_init(|| self.lower_body(function, true)), function.span);
-        if span.file == INLINE {
-            return body.sites.get().map_or(&[], Vec::as_slice);
+        if function.span.file == INLINE {
+            return &[];
         }
+        let (body, span) = (function.body.get_or_init(|| self.lower_body(function, true)), function.span);
         let top = &self.module(span.file).top;
         if std::ptr::eq(function, top) {
             let again = || self.lower_module(span.file, true).top.body.into_inner();
@@ -111,7 +111,7 @@ impl Program for Project<'_> {
     }
 
     fn script(&self, text: &str) -> &Module {
-        let parse = || Box::new(lower(Language::Lua, &Source::new(INLINE, text, true)));
+        let parse = || Box::new(lower(Language::Lua, &Source::new(INLINE, text, false)));
         self.scripts.get(text).unwrap_or_else(|| self.scripts.insert(text.to_owned(), parse()))
     }
 
@@ -145,7 +145,7 @@ impl Program for Project<'_> {
         cached(&self.definers, name, || self.workspace.may_mention(name).filter(defines_it).take(2).collect())
     }
 
-    fn importers(&self, id: FileId) -> Vec<FileId> {
+    fn importers(&self, id: FileId, is_wanted: &dyn Fn(FileId) -> bool) -> Vec<FileId> {
         let file = self.workspace.file(id);
         let name = modules::module_name(file);
         let imports = |other: &FileId| {
@@ -159,7 +159,7 @@ impl Program for Project<'_> {
                     _ => importer.has_word(name),
                 }
         };
-        self.workspace.may_mention(name).filter(imports).collect()
+        self.workspace.may_mention(name).filter(|other| is_wanted(*other)).filter(imports).collect()
     }
 
     fn script_file(&self, from: FileId, path: &str) -> Option<FileId> {

@@ -42,10 +42,13 @@ impl<'w> Paths<'w> {
             Language::Python => self.python_module(&importer.path, path).map(Resolved::Module),
             Language::Java => {
                 let (package, name) = path.rsplit_once('.').unwrap_or(("", path));
-                let folders = format!("{}/{name}", package.replace('.', "/"));
                 let named = self.named(Language::Java, name);
+                let is_placed = |at: &str| {
+                    let mut folders = at.rsplit('/');
+                    path.rsplit('.').all(|part| folders.next() == Some(part))
+                };
                 // Only a file that is not where its package says needs to be parsed.
-                let placed = named.iter().filter(|(_, at)| !package.is_empty() && at.ends_with(&folders));
+                let placed = named.iter().filter(|(_, at)| !package.is_empty() && is_placed(at));
                 let declared = || {
                     let plausible = |id: FileId| package.is_empty() || self.workspace.file(id).text.contains(package);
                     nearest(&importer.path, named.iter().filter(|(id, _)| plausible(*id) && package_of(*id) == package))

@@ -33,9 +33,14 @@ pub(super) fn scratch(text: &str) -> Vec<u8> {
 }
 
 pub(super) fn parse(language: Language, text: &[u8]) -> Result<Tree, String> {
-    let mut parser = Parser::new();
-    parser.set_language(&grammar(language)).map_err(|error| error.to_string())?;
-
+    thread_local! {
+        /// Most parses are of one small function, which costs little more than a new parser does.
+        static PARSERS: RefCell<[Option<Parser>; Language::ALL.len()]> = RefCell::default();
+    }
+    let mut parser = PARSERS.with_borrow_mut(|idle| idle[language as usize].take()).unwrap_or_default();
+    if parser.language().is_none() {
+        parser.set_language(&grammar(language)).map_err(|error| error.to_string())?;
+    }
     let read = Cell::new(0);
     let mut feed = |offset: usize, _| {
         read.set(read.get() + CHUNK);
@@ -49,7 +54,9 @@ pub(super) fn parse(language: Language, text: &[u8]) -> Result<Tree, String> {
         }
     };
     let options = ParseOptions::new().progress_callback(&mut within_budget);
-    parser.parse_with_options(&mut feed, None, Some(options)).ok_or_else(|| "too costly to parse".to_owned())
+    let tree = parser.parse_with_options(&mut feed, None, Some(options)).ok_or("too costly to parse")?;
+    PARSERS.with_borrow_mut(|idle| idle[language as usize] = Some(parser));
+    Ok(tree)
 }
 
 /// Text that is being lowered. Offsets into it become places in its file only through `range`.

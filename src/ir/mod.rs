@@ -45,6 +45,22 @@ pub(crate) struct Class {
     pub(crate) is_record: bool,
     /// Whether a generated builder can set its fields.
     pub(crate) has_builder: bool,
+    /// Empty until `methods_named` is asked.
+    pub(crate) methods_by_name: OnceLock<FxHashMap<Name, Vec<usize>>>,
+}
+
+impl Class {
+    pub(crate) fn methods_named(&self, name: &str) -> impl Iterator<Item = &Function> + use<'_> {
+        let index = self.methods_by_name.get_or_init(|| {
+            let mut index = FxHashMap::<Name, Vec<usize>>::default();
+            self.methods
+                .iter()
+                .enumerate()
+                .for_each(|(at, method)| index.entry(method.name.clone()).or_default().push(at));
+            index
+        });
+        index.get(name).into_iter().flatten().map(|at| &self.methods[*at])
+    }
 }
 
 #[derive(Debug, Default)]
@@ -60,7 +76,8 @@ pub(crate) struct Function {
     pub(crate) name: Name,
     pub(crate) span: Span,
     pub(crate) role: Role,
-
+    /// How many arguments it takes, where that is fixed and is known before the body is parsed.
+    pub(crate) arity: Option<usize>,
     pub(crate) returns: Option<Type>,
     /// Empty until `Program::body` is asked, in a large file.
     pub(crate) body: OnceLock<Body>,
@@ -100,7 +117,7 @@ pub(crate) struct Site {
     pub(crate) span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum SiteKind {
     Call,
     /// An assignment to a field or variable.

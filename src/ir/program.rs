@@ -30,7 +30,7 @@ pub(crate) trait Program: Sync {
     fn definers(&self, name: &str) -> &[FileId];
 
     /// The files that may import from `file`.
-    fn importers(&self, file: FileId) -> Vec<FileId>;
+    fn importers(&self, file: FileId, is_wanted: &dyn Fn(FileId) -> bool) -> Vec<FileId>;
 
     /// The script file that a path or resource name ends in.
     fn script_file(&self, from: FileId, path: &str) -> Option<FileId>;

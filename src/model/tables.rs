@@ -139,7 +139,8 @@ impl Tables {
     /// The rows for a qualified type or function name. A bare name counts only if it could be nothing else.
     pub(crate) fn type_rows<'m>(&'m self, path: &str) -> impl Iterator<Item = (&'m Library, &'m TypeRow)> {
         let name = last_segment(path);
-        let libraries = self.libraries.iter().filter(move |library| {
+        let libraries = if self.type_names.contains(name) { &self.libraries[..] } else { &[] };
+        let libraries = libraries.iter().filter(move |library| {
             library.owns(path) || path == name && self.standard.bare_type_names && library.is_named_in(name)
         });
         let rows = libraries.flat_map(|library| library.types.iter().map(move |row| (library, row)));

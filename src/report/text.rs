@@ -40,12 +40,15 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     writeln!(out, "{BOLD}{}{BOLD:#}", report.closing_line())
 }
 
-/// Warnings in one file that have one cause are drawn once.
+/// Warnings that have one cause are drawn once.
 fn by_cause<'r>(report: &Report<'r>) -> Vec<Vec<&'r Finding>> {
     let (mut groups, mut places) = (Vec::<Vec<_>>::new(), FxHashMap::default());
     for finding in &report.outcome.findings {
-        let cause = finding.cause.as_ref().map(|cause| (finding.span.file, finding.rule, cause));
-        match cause.map(|cause| *places.entry(cause).or_insert(groups.len())).and_then(|place| groups.get_mut(place)) {
+        let place = finding.causes.iter().filter_map(|cause| places.get(cause).copied()).min().unwrap_or(groups.len());
+        for cause in &finding.causes {
+            places.entry(cause).or_insert(place);
+        }
+        match groups.get_mut(place) {
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),
         }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Context;
 use super::describe::shown;
-use crate::base::{Span, has_word};
-use crate::keys::{Key, Source, Template, shared_part};
+use crate::base::{Span, has_word, last_segment, last_word};
+use crate::keys::{Key, Part, Source, Template, shared_part};
 use crate::model::ClientKind;
 use crate::operation::{Kind, Mode, Operation};
 
@@ -98,7 +98,7 @@ impl Context<'_> {
     }
 
     fn respelled(&self, key: &Key, range: Range<usize>) -> Option<String> {
-        let [open, close] = key.template.insertions(range)?;
+        let [open, close] = key.template.insertions(range.clone())?;
         let (start, end) = (open.place(), close.place());
         let file = self.workspace.get(start.file).filter(|_| start.file == end.file && start.start <= end.start)?;
         let line = Span::new(start.file, file.line_range(file.line_of(start.start)));
@@ -106,6 +106,15 @@ impl Context<'_> {
         let whole = Some(if is_own_text { key.span } else { line })
             .filter(|whole| line.contains(*whole) && whole.contains(end) && whole.len() <= LONGEST_EXAMPLE)?;
         let text = |from: u32, to: u32| self.workspace.text(Span { start: from, end: to, ..whole });
+        // A helper that joins any parts is no place for one key's tag.
+        let spells_this_key = key
+            .template
+            .literals()
+            .any(|literal| line.contains(literal.spelling.span) && literal.bytes.iter().any(u8::is_ascii_alphanumeric));
+        let is_named = |hole: &std::sync::Arc<crate::keys::Hole>| {
+            has_word(text(start.start, end.start), &[&last_word(&hole.name)])
+        };
+        (is_own_text || spells_this_key || key.template.slice(range).holes().all(is_named)).then_some(())?;
         let join = file.language?.join();
         let edited = [
             text(whole.start, start.start),
@@ -130,8 +139,8 @@ impl Context<'_> {
             }
             Kind::Transaction(_) => return Some("if the commands need not be atomic, send them in a plain pipeline, or use one transaction for each slot.".to_owned()),
             Kind::Batch => return Some("send each request on its own, or one batch for each slot.".to_owned()),
-            _ if !self.model.commands.is_divisible(command) => return None,
-_ if route.mode != Mode::Direct => return Some(format!("if it need not be atomic, queue one {command} for each key, in a pipeline that is no transaction.")),
+            _ if route.is_watching || !self.model.commands.is_divisible(command) => return None,
+            _ if route.mode != Mode::Direct => return Some(format!("if it need not be atomic, queue one {command} for each key, in a pipeline that is no transaction.")),
             _ => {}
         }
         let tables = self.model.tables(operation.language);
@@ -157,7 +166,12 @@ fn is_no_key(key: &Template) -> bool {
         !hole.source.may_hold_braces()
             || hole.source != Source::Setting && has_word(&hole.name, NOT_KEYS) && !has_word(&hole.name, &["key"])
     };
+    let names_channel = |part: &Part| match part {
+        Part::Literal(literal) => has_word(&String::from_utf8_lossy(&literal.bytes), &["channel"]),
+        Part::Hole(hole, _) => has_word(last_segment(&hole.name), &["channel"]),
+        Part::Unknown(_) => false,
+    };
     key.lone_hole().is_some_and(is_value)
         || key.constant_text().is_some_and(|text| text.is_empty() || text.parse::<f64>().is_ok())
-        || key.tag().is_none() && has_word(&key.to_string(), &["channel"])
+        || key.tag().is_none() && key.parts().iter().any(names_channel)
 }

@@ -27,7 +27,7 @@ use serde::Deserialize;
 
 pub(crate) use self::standing::Standing;
 pub(crate) use self::unused_suppression::RULE as UNUSED_SUPPRESSION;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Origin, Severity};
 use crate::model::Model;
 use crate::operation::Operation;
 use crate::workspace::Workspace;
@@ -139,11 +139,8 @@ pub(crate) fn findings(
 fn with_stems_joined(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
     let (mut joined, mut firsts) = (Vec::<Finding>::new(), BTreeMap::new());
     for finding in findings {
-        let stem = finding.cause.clone().filter(|_| finding.rule == undeclared_script_key::RULE.id);
-        match stem
-            .map(|stem| *firsts.entry((finding.span.file, stem)).or_insert(joined.len()))
-            .and_then(|first| joined.get_mut(first))
-        {
+        let stem = finding.causes.iter().find(|cause| matches!(cause, Origin::Stem(..))).cloned();
+        match stem.map(|stem| *firsts.entry(stem).or_insert(joined.len())).and_then(|first| joined.get_mut(first)) {
             Some(first) => {
                 first.label(finding.span, "another key on the same stem");
                 first.calls.extend(finding.calls);

@@ -1,6 +1,6 @@
 use super::describe::{cause_text, client_names, shown, subject};
 use super::{Context, Standing, rule};
-use crate::finding::Finding;
+use crate::finding::{Finding, Origin};
 use crate::keys::{Doubt, Verdict};
 use crate::operation::{Kind, Mode, Operation};
 
@@ -13,14 +13,17 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
         Verdict::Possible(doubt) => explained(context, operation, doubt),
         _ => return None,
     };
-    let cause = match &operation.judgement.verdict {
-        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => {
-            Some(format!("{} {name}", operation.command).into())
-        }
-        _ => None,
+    let call = operation.path.last().copied().map(Origin::Call);
+    let causes = match &operation.judgement.verdict {
+        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => call
+            .into_iter()
+            .chain([Origin::Value(operation.place().file, name.clone(), operation.command.clone())])
+            .collect(),
+        Verdict::Possible(Doubt::Data(_)) => call.into_iter().collect(),
+        _ => Vec::new(),
     };
     Some(Finding {
-        cause,
+        causes,
         ..context.about_keys(operation, format!("{} may span slots: {doubt}", subject(operation)), help)
     })
 }
@@ -74,7 +77,7 @@ fn explained(context: &Context<'_>, operation: &Operation<'_>, doubt: &Doubt) ->
         Doubt::Data(name) => (format!("its keys come from {}, and nothing shows that they share a hash tag", origin(name)), or_cure("make sure that all of them carry one tag.".to_owned())),
         Doubt::Opaque(name) => (format!("nothing shows that `{name}` has the hash tag of the other key"), or_cure(format!("build both keys from one tag, or make sure that `{name}` carries it."))),
         Doubt::Rewritten(method) => (format!("its keys are in different slots, unless the client's own `{method}` adds a hash tag"), context.cure(operation)),
-Doubt::Grouped => ("its keys were grouped, but not visibly by slot".to_owned(), "group them by the client's own slot function, or by their hash tag.".to_owned()),
+        Doubt::Grouped => ("its keys were grouped, but not visibly by slot".to_owned(), "group them by the client's own slot function, or by their hash tag.".to_owned()),
         Doubt::Sometimes => ("on some paths its keys are in different slots".to_owned(), context.cure(operation)),
     }
 }

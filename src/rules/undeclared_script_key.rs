@@ -1,12 +1,13 @@
 use super::describe::shown;
 use super::{Context, rule};
-use crate::finding::Finding;
-use crate::keys::{Gap, Part, Verdict};
+use crate::base::Language;
+use crate::finding::{Finding, Origin};
+use crate::keys::{Gap, Part, Source, Verdict};
 use crate::operation::{Kind, Operation};
 
 rule!("undeclared-script-key", Warning, check);
 
-fn check(_: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
+fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     let (Kind::ScriptKey(places), [.., key]) = (&operation.kind, &operation.keys[..]) else { return None };
     let standing = match operation.judgement.verdict {
         Verdict::Same { .. } | Verdict::Unproven(Gap::Unknown) => return None,
@@ -37,7 +38,15 @@ fn check(_: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     });
     let script =
         (places[0].file == operation.place().file).then(|| operation.place()).filter(|call| *call != places[0]);
-    finding.cause = stem.map(|stem| format!("{stem} {script:?}").into());
+    finding.causes.extend(stem.map(|stem| Origin::Stem(places[0].file, format!("{stem} {script:?}"))));
+    // The scripts of one folder have one scheme of names, so one tag on its prefix cures all keys that start with it.
+    let file = context.workspace.get(places[0].file).filter(|file| file.language == Some(Language::Lua));
+    if let (Some(file), Some(Part::Hole(lead, _))) = (file, key.template.parts().first()) {
+        let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        finding
+            .causes
+            .push(Origin::Scripts(folder.to_owned(), matches!(lead.source, Source::Reply | Source::Computed)));
+    }
     finding.calls = [&operation.path[..], places].concat();
     Some(finding)
 }

@@ -56,6 +56,7 @@ fn is_wanted(path: &Path) -> bool {
 }
 
 /// The `.gitignore` files in force, each with the depth of the entries that it first applies to.
+/// `walkdir` walks and `ignore` matches; this only says which file governs an entry.
 struct Ignores(Vec<(usize, Gitignore)>);
 
 impl Ignores {

@@ -50,16 +50,28 @@ fn copy_without_markers(case: &Path, target: &Path) -> Vec<Marker> {
 
 #[test]
 fn each_fixture_gives_its_marked_findings_and_no_other() {
+    check_fixtures("", &[]);
+}
+
+/// A project with this much Redis code is searched more narrowly, which may cost only warnings about a tag's design.
+#[test]
+fn a_large_project_gives_the_same_findings() {
+    check_fixtures(&format!("import redis\n{}", "# Padding.\n".repeat(50_000)), &["ambiguous-tag", "hot-tag"]);
+}
+
+fn check_fixtures(other_module: &str, may_miss: &[&str]) {
     let (mut faults, mut found) = (Vec::new(), 0);
     for case in WalkDir::new(repository().join("fixtures")).min_depth(2).max_depth(2).into_iter().map(Result::unwrap) {
         let (folder, name) = (tempfile::tempdir().unwrap(), case.path().display());
         let markers = copy_without_markers(case.path(), folder.path());
+        write(folder.path(), "other_module.py", other_module);
         let report = report(&folder, "");
         let mut left = report["findings"].as_array().unwrap().clone();
         for marker in markers.iter().filter(|marker| marker.is_required) {
             let own = left.iter().position(|finding| marker.accepts(finding) && marker.covers(finding));
             match own.or_else(|| left.iter().position(|finding| marker.accepts(finding))) {
                 Some(index) => found += usize::from(left.remove(index).is_object()),
+                None if marker.rules.iter().any(|rule| may_miss.contains(&rule.as_str())) => {}
                 None => faults.push(format!("{name}: missed {}:{} {:?}", marker.path, marker.line, marker.rules)),
             }
         }

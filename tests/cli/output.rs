@@ -57,6 +57,43 @@ fn warnings_with_one_cause_are_drawn_once() {
 }
 
 #[test]
+fn one_call_or_one_folder_of_scripts_is_one_cause() {
+    let cache = "import os, redis\nr = redis.Redis()\ndef many(keys):\n    return r.mget([os.environ['P'] + key for key in keys])\n";
+    let caller =
+        |name: &str| format!("from cache import many\ndef f(u):\n    many([f'{name}:{{u}}', f'other:{{u}}'])\n");
+    let (given, read) = ("redis.call('GET', ARGV[1] .. ':a')\n", "redis.call('DEL', redis.call('GET', KEYS[1]))\n");
+    let (a, b) = (caller("a"), caller("b"));
+    for (files, drawn, listed) in [
+        ([("cache.py", cache), ("a.py", &a), ("b.py", &b)], 1, 1),
+        ([("lua/a.lua", given), ("lua/b.lua", given), ("lua/c.lua", read)], 2, 1),
+    ] {
+        let out = run(project(&files), "check").out;
+        assert_eq!((out.matches("warning[").count(), out.matches("also:").count()), (drawn, listed), "{out}");
+    }
+}
+
+#[test]
+fn advice_puts_the_tag_where_the_shared_part_is_spelled() {
+    let joined = "import redis\nr = redis.Redis()\ndef key(team, s):\n    return ':'.join((team, s))\n\
+        def f(team, ids):\n    r.mget([key(team, i) for i in ids])\n";
+    let out = run(project(&[("a.py", joined)]), "check").out;
+    assert!(out.contains(r#"':'.join(("{" + team + "}", s))"#), "{out}");
+
+    let generic = r#"class A {
+        static String join(String... parts) {
+            StringBuilder text = new StringBuilder();
+            for (String part : parts) text.append(part).append(':');
+            return text.toString();
+        }
+        void f(redis.clients.jedis.JedisCluster cluster, String user) {
+            cluster.rename(join("a", user), join("b", user));
+        }
+    }"#;
+    let out = run(project(&[("A.java", generic)]), "check").out;
+    assert!(out.contains("a:{<user>}: and b:{<user>}:"), "{out}");
+}
+
+#[test]
 fn keyslot_reads_standard_input() {
     let mut child = command(repository(), "keyslot").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(b"123456789\r\nfoo{123456789}\n").unwrap();

@@ -90,14 +90,14 @@ impl<'p> Machine<'p> {
         class: &Rc<ClassRef<'p>>,
         name: &str,
     ) -> Vec<Member<'p, Function>> {
-        let owners = if !class.class.overloads && class.class.methods.iter().any(|method| method.name == name) {
+        let owners = if !class.class.overloads && class.class.methods_named(name).next().is_some() {
             vec![class.clone()]
         } else {
             self.ancestors(class)
         };
-        methods_in(&owners, |method| {
-            method.name == name && !(method.role == Role::Constructor && class.class.overloads)
-        })
+        let named =
+            owners.iter().flat_map(|owner| owner.class.methods_named(name).map(|method| (owner.clone(), method)));
+        named.filter(|(_, method)| !(method.role == Role::Constructor && class.class.overloads)).collect()
     }
 
     /// Whether a bare name is a field or nested class of `owner`.

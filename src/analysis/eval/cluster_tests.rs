@@ -107,11 +107,12 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// A test for a standalone class is false only in code that knows of the other kind.
+    /// A test for a standalone class is false only in a project that knows of the other kind.
     fn client_class_test(&mut self, ty: &Type, class: &Value<'p>) -> Option<bool> {
         let (tables, name) = (self.tables(), last_segment(&ty.name));
         let row = if let Value::External(path, _) = class { tables.type_rows(path).next() } else { None };
-        let kind = row.and_then(|(_, row)| tables.client(row.clients.iter().next()?)).map(|client| client.kind);
+        let client = row.and_then(|(_, row)| tables.client(row.clients.iter().next()?));
+        let kind = client.map(|client| client.kind);
         let real_name = if let Value::External(path, _) = class { last_segment(path) } else { name };
         if has_word(real_name, CLUSTER)
             && (kind.is_some() || tables.names_redis(name))
@@ -120,7 +121,10 @@ impl<'p> Machine<'p> {
         {
             return Some(true);
         }
-        let names_a_cluster_class = || self.source_of_frame().is_some_and(|file| file.text.contains("Cluster"));
+        let names_a_cluster_class = || {
+            self.source_of_frame().is_some_and(|file| file.text.contains("Cluster"))
+                || client.is_some_and(|own| self.survey.shows(self.here().scope.module.language, tables.twin(own)))
+        };
         (kind == Some(ClientKind::Standalone)
             && row.is_some_and(|(_, row)| row.does.is_none())
             && names_a_cluster_class())

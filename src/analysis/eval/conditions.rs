@@ -200,6 +200,7 @@ impl<'p> Machine<'p> {
             (Value::Text(a), Value::Text(b)) if a.constant().is_some() && b.constant().is_some() => {
                 Truth::Known(a == b)
             }
+            (Value::Text(a), Value::Text(b)) if is_longer(a, b) || is_longer(b, a) => Truth::Known(false),
             (Value::Object(a), Value::Object(b))
                 if self.member_name(*a).is_some() && self.member_name(*b).is_some() =>
             {
@@ -281,4 +282,9 @@ impl<'p> Machine<'p> {
         }
         Some(open)
     }
+}
+
+/// Whether the literal parts of `text` alone are more than all of a constant.
+fn is_longer(text: &crate::keys::Template, other: &crate::keys::Template) -> bool {
+    other.gaps().next().is_none() && text.literals().map(|literal| literal.bytes.len()).sum::<usize>() > other.len()
 }

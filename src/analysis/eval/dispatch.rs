@@ -91,7 +91,9 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn has_method(&mut self, object: usize, name: &str) -> bool {
-        !self.methods_named(&self.heap.objects[object].class.clone(), name).is_empty()
+        let class = self.heap.objects[object].class.clone();
+        class.class.methods_named(name).any(|method| method.role != Role::Constructor)
+            || !self.methods_named(&class, name).is_empty()
     }
 
     pub(super) fn call_on_object(&mut self, object: usize, call: &Invocation<'p>) -> Value<'p> {
@@ -293,7 +295,13 @@ impl<'p> Machine<'p> {
             let nearest = methods[0].0.clone();
             return methods.into_iter().rfind(|(owner, _)| owner.is(&nearest));
         }
-        methods.retain(|(_, method)| accepts(&self.program.body(method).params, call));
+        methods.retain(|(_, method)| match method.arity {
+            Some(arity) => arity == call.items.len() + call.keywords.len(),
+            None => accepts(&self.program.body(method).params, call),
+        });
+        if methods.len() < 2 {
+            return methods.pop();
+        }
         let signature = |method: &'p Function| {
             self.program
                 .body(method)

@@ -228,7 +228,14 @@ impl<'p> Machine<'p> {
                     None if self.work.assigned.is_some()
                         && !self.heap.objects[object].is_exact
                         && !self.is_constructing() => {}
-                    None => self.write_field(object, name, value),
+                    None => {
+                        if let [.., caller, setter] = self.work.running[..]
+                            && caller.role == Role::Constructor
+                        {
+                            self.known.setters.insert((object, name.clone()), setter.span);
+                        }
+                        self.write_field(object, name, value);
+                    }
                 }
             }
             // Other code may write it too, which the first read looks into.

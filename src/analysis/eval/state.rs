@@ -7,10 +7,10 @@ use super::Task;
 use super::classes::methods_in;
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
-use crate::analysis::spellings::may_be_assigned;
+use crate::analysis::spellings::has_offset_in;
 use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Term, Value};
 use crate::base::{Name, Span, has_word};
-use crate::ir::{Function, Module, Param, ParamKind, Role, SiteKind};
+use crate::ir::{Class, Function, Module, Param, ParamKind, Role, SiteKind};
 use crate::keys::Source;
 use crate::model::Sort;
 
@@ -118,7 +118,12 @@ impl<'p> Machine<'p> {
         // The object may be one of many, and equal arguments would make two of them one.
         let is_the_only_one = matches!(&constructor.scope.this, Some(Value::Object(object)) if self.heap.objects[*object].term.hole.name.is_empty());
         let holds_text = matches!(own, Value::Text(_) | Value::Term(_));
-        if is_settled || self.work.state_depth >= limits::STATE_DEPTH || self.cuts_short() {
+        let is_typed = !matches!(&own, Value::Term(term) if term.sort == Sort::Any && term.declared.is_none());
+        if is_settled
+            || self.work.state_depth >= limits::STATE_DEPTH
+            || is_typed && self.survey.is_general_purpose(class.scope.file(), &class.class.name)
+            || self.cuts_short()
+        {
             return own;
         }
         let question = Question {
@@ -261,9 +266,12 @@ impl<'p> Machine<'p> {
         }
         let declared = self.field_named(class, name).and_then(|(_, field)| field.ty.as_ref());
         let is_number = declared.is_some_and(|ty| self.tables().standard.sort(&ty.name) == Some(Sort::Number));
-        let mut owners = self.ancestors(class);
-        owners.retain(|owner| self.survey.has_word_in(owner.class.span, name));
-        let methods = methods_in(&owners, |method| !is_object || method.role != Role::Constructor);
+        let mut methods = Vec::new();
+        for declarer in self.ancestors(class) {
+            let mentioning = self.mentioning(declarer.class, name);
+            let others = mentioning.filter(|method| !is_object || method.role != Role::Constructor);
+            methods.extend(others.map(|method| (declarer.clone(), method)));
+        }
         let this = |method: &Function| {
             Some(owner.clone())
                 .filter(|_| is_object == matches!(method.role, Role::Method | Role::Property | Role::Constructor))
@@ -292,23 +300,15 @@ impl<'p> Machine<'p> {
     fn with_writes(
         &mut self,
         owner: &Value<'p>,
-        functions: Vec<Rc<Closure<'p>>>,
+        mentioning: Vec<Rc<Closure<'p>>>,
         name: &Name,
         initial: Value<'p>,
     ) -> Value<'p> {
         let own: Value<'p> = self.part_of(owner, name).into();
-        let mentioning: Vec<_> =
-            functions.into_iter().filter(|closure| self.mentions(closure.function, name)).collect();
-
         // The text is asked first, since the sites of a function are known only once it is parsed.
         let (survey, program) = (self.survey, self.program);
         let may_have_site = |closure: &Rc<Closure<'p>>, kind| {
-            let span = closure.function.span;
-            let mut offsets = survey.offsets_of(span.file, name).iter().filter(|at| span.range().contains(at));
-            offsets.any(|at| match (kind, program.workspace().file(span.file)) {
-                (SiteKind::Touch, file) => file.text[at + name.len()..].trim_start().starts_with(['.', '[']),
-                (_, file) => may_be_assigned(file, *at, name),
-            })
+            has_offset_in(survey.likely_sites(closure.function.span.file, name, kind), closure.function.span)
         };
         let with_site = |kind| {
             let has_it = |closure: &&Rc<Closure<'p>>| {
@@ -348,6 +348,19 @@ impl<'p> Machine<'p> {
             _ if self.work.state_depth >= limits::STATE_DEPTH => return if is_unset { own } else { initial },
             _ => {}
         }
+        let starts = self.present_alternatives(&initial);
+        // Code that can make a cluster client is taken to do so, whatever else it may store.
+        if starts.iter().any(|(_, start)| self.is_cluster_client(start) && self.plain_kind(start).is_some()) {
+            return initial;
+        }
+        // A setter that the constructor fed an input has shown all that it can store.
+        let shapes = self.shapes_of(&initial);
+        let is_open = shapes.as_ref().is_some_and(|shapes| shapes.contains([None].as_slice()));
+        let setter = match owner {
+            Value::Object(object) if is_open => self.known.setters.get(&(object, name.clone())).copied(),
+            _ => None,
+        };
+        let writers: Vec<_> = writers.into_iter().filter(|writer| Some(writer.function.span) != setter).collect();
         let outer = self.work.assigned.replace((name, Vec::new()));
         // What the evaluated function itself writes comes later than this state, unless it is all there is.
         for writer in
@@ -357,7 +370,6 @@ impl<'p> Machine<'p> {
         }
         let (_, written) = std::mem::replace(&mut self.work.assigned, outer).unwrap_or_default();
         // A write that builds the same text from other inputs, as a rename does, adds nothing.
-        let shapes = self.shapes_of(&initial);
         let written: Vec<_> = written
             .into_iter()
             .filter(|value| {
@@ -431,10 +443,13 @@ impl<'p> Machine<'p> {
         if self.is_empty_collection(&list) { self.chained(&[own.at(Default::default())]) } else { list }
     }
 
-    fn mentions(&self, function: &Function, name: &str) -> bool {
-        let is_setter = function.span.len() == 0
-            && function.role == Role::Method
-            && self.program.body(function).params.iter().any(|param| param.name == name);
-        is_setter || self.survey.has_word_in(function.span, name)
+    fn mentioning(&self, class: &'p Class, name: &Name) -> impl Iterator<Item = &'p Function> {
+        let (program, offsets) = (self.program, self.survey.offsets_of(class.span.file, name));
+        let methods = if has_offset_in(offsets, class.span) { &class.methods[..] } else { &[] };
+        methods.iter().filter(move |method| {
+            let is_generated = method.span.len() == 0 && method.role == Role::Method;
+            has_offset_in(offsets, method.span)
+                || is_generated && program.body(method).params.iter().any(|param| param.name == *name)
+        })
     }
 }

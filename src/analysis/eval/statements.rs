@@ -202,10 +202,12 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Assigns an element, which a reader knows by the name of its variable.
+    /// Assigns an element, which a reader knows by the name of its variable unless it has one already.
     pub(super) fn bind(&mut self, target: &'p Target, value: Value<'p>, span: Span) {
         match (target, value) {
-            (Target::Local(name) | Target::Outer(name), Value::Term(term)) => {
+            (Target::Local(name) | Target::Outer(name), Value::Term(term))
+                if term.hole.name.contains(['[', '(', ' ', '?']) =>
+            {
                 self.assign(target, term.named(name).into(), span)
             }
             (_, value) => self.assign(target, value, span),

@@ -84,7 +84,17 @@ impl<'p> Machine<'p> {
         self.followed_by(&done, &Value::Text(parts.into_iter().collect()))
     }
 
+    /// The text so far stays spelled where it was, which is not where the operands are.
+    fn extended(&mut self, text: &Value<'p>, operands: &[Item<'p>]) -> Value<'p> {
+        let added = self.concatenated(operands, Syntax::Operand);
+        self.followed_by(text, &added)
+    }
+
     fn followed_by(&mut self, first: &Value<'p>, second: &Value<'p>) -> Value<'p> {
+        // Too many ways would lose the whole text, and it is the start that holds a tag.
+        let is_too_varied = matches!((first, second), (Value::Choice(_), Value::Choice(_)))
+            && self.alternatives(first).len() * self.alternatives(second).len() > limits::JOINED_ALTERNATIVES;
+        let second = &if is_too_varied { self.unknown() } else { second.clone() };
         self.each_text(first, Span::default(), |m, first| {
             m.each_text(second, Span::default(), |m, second| m.bounded(first.then(&second)))
         })
@@ -106,7 +116,7 @@ impl<'p> Machine<'p> {
         for item in items {
             let piece = if item.turns.is_empty() { item.value.clone() } else { self.joined_run(separator, item) };
             let gap = self.guarded_text(&started, separator);
-            let longer = self.concatenated(&[text.clone().at(item.span), gap, piece.at(item.span)], Syntax::Operand);
+            let longer = self.extended(&text, &[gap, piece.at(item.span)]);
             text = self.guarded(&item.guard, longer, text);
             started = self.guarded(&item.guard, Value::Bool(true), started);
         }
@@ -144,9 +154,9 @@ impl<'p> Machine<'p> {
         let run = self.placed(piece.clone(), &old.born);
         let earlier_turns =
             (!run.turns.is_empty()).then(|| self.joined_run(&Value::Text(Template::default()).at(piece.span), &run));
-        let operands = [old.value.clone().at(piece.span), earlier_turns.map_or(piece.clone(), |text| piece.with(text))];
+        let added = [earlier_turns.map_or(piece.clone(), |text| piece.with(text))];
         let moment = if run.turns.is_empty() { self.now.clone() } else { old.born.clone() };
-        let longer = self.at_moment(moment.clone(), |m| m.concatenated(&operands, Syntax::Operand));
+        let longer = self.at_moment(moment.clone(), |m| m.extended(&old.value, &added));
         // Whichever turns add to it, the loop adds some text.
         self.at_moment(moment, |m| m.set_buffer(buffer, longer));
     }

@@ -108,7 +108,7 @@ impl<'p> Machine<'p> {
         (passes_keys && has_word(&call.name, &["script", "lua"]) && self.survey.mentions_redis()).then_some(())?;
         let mut apis = tables.libraries.iter().flat_map(|library| library.apis.keys());
         let api = apis.find(|api| !tables.methods(api, Method::CALL).is_empty())?;
-        let clients = self.survey.assumed_clients(self.here().scope.module.language).to_vec();
+        let clients = self.survey.assumed_clients(self.here().scope.module);
         Some(Value::Handle(self.new_handle(api, clients, Evidence::Assumed, term)))
     }
 
@@ -118,7 +118,7 @@ impl<'p> Machine<'p> {
             return Some(handle);
         }
         let api = self.tables().libraries.iter().find_map(|library| library.unresolved.as_deref())?;
-        let mut clients = self.survey.assumed_clients(self.here().scope.module.language).to_vec();
+        let mut clients = self.survey.assumed_clients(self.here().scope.module);
         let is_named_cluster = has_word(&term.hole.name, &["cluster"]);
         if is_named_cluster && clients.iter().any(|client| client.kind == crate::model::ClientKind::Cluster) {
             clients.retain(|client| client.kind == crate::model::ClientKind::Cluster);

@@ -32,6 +32,7 @@ impl<'p> Machine<'p> {
             clients,
             evidence: own.evidence,
             mode: self.mode_of(handle),
+            is_watching: self.is_watching(handle),
             is_raw: row.is_some_and(|row| !row.words.is_empty()),
             splits: row.and_then(|row| row.splits),
             is_from_caller,

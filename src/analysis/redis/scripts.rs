@@ -77,6 +77,7 @@ impl<'p> Machine<'p> {
             clients: Vec::new(),
             evidence: Evidence::Typed,
             mode: Mode::Direct,
+            is_watching: false,
             is_raw: true,
             splits: None,
             is_from_caller: false,

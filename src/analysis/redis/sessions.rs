@@ -61,6 +61,11 @@ impl<'p> Machine<'p> {
         if session.is_watching { Mode::Direct } else { session.mode }
     }
 
+    pub(super) fn is_watching(&self, handle: usize) -> bool {
+        let session = &self.heap.sessions[self.heap.handles[handle].session];
+        session.is_watching && session.mode != Mode::Direct
+    }
+
     pub(super) fn is_in_session(&self, value: &Value<'p>) -> bool {
         matches!(value, Value::Handle(handle) if self.heap.sessions[self.heap.handles[*handle].session].mode != Mode::Direct)
     }

@@ -173,7 +173,7 @@ impl<'s> Lowerer<'s> {
 
     pub(super) fn method(&mut self, node: Node<'_>) -> Function {
         let opening = node.child_by_field_name("parameters").map(|list| self.source.span(list).start as usize);
-        let is_deferred = opening.is_some_and(|at| self.deferred.binary_search(&at).is_ok());
+        let deferred = opening.and_then(|at| self.deferred.binary_search_by_key(&at, |method| method.opening).ok());
         Function {
             name: self.source.field_text(node, "name").into(),
             span: self.source.span(node),
@@ -182,9 +182,9 @@ impl<'s> Lowerer<'s> {
                 "method_declaration" => Role::Method,
                 _ => Role::Constructor,
             },
-
+            arity: deferred.and_then(|index| self.deferred[index].arity),
             returns: self.field_type(node, "type"),
-            body: if is_deferred { OnceLock::new() } else { self.method_body(node).into() },
+            body: if deferred.is_some() { OnceLock::new() } else { self.method_body(node).into() },
         }
     }
 

@@ -12,7 +12,7 @@ use tree_sitter::{Node, Tree};
 use super::abridge::{Abridged, LARGEST_PARSED_WHOLE};
 use super::headers::Header;
 use super::syntax::{self, Scope, Source, child_of_kind, children};
-use crate::base::{Language, Name, last_segment};
+use crate::base::{Language, Name, Span, last_segment};
 use crate::ir::{Body, ExprKind, Module, Stmt, Target, Type};
 
 /// The parser's memory grows with the square of an unfinished `a<a<a<…`.
@@ -31,11 +31,15 @@ struct Lowerer<'s> {
     /// The declared types of the variables met so far in the method being lowered.
     locals: FxHashMap<Name, Type>,
     in_method: bool,
-    /// Where the parameters of each method that is left for later open, in order.
-    deferred: &'s [usize],
+    /// The methods that are left for later, in order.
+    deferred: &'s [outline::Deferred],
 }
 
 pub(super) fn guard(text: &str) -> Result<(), String> {
+    let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
+    if count(b'<') <= MOST_OPEN_ANGLES && count(b'(') + count(b'[') <= MOST_OPEN_BRACKETS {
+        return Ok(());
+    }
     let (mut open, mut brackets) = (0, 0_usize);
     for byte in text.bytes() {
         brackets = match byte {
@@ -62,27 +66,34 @@ pub(super) fn guard(text: &str) -> Result<(), String> {
 pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
     let outline =
         (source.text.len() > LARGEST_PARSED_WHOLE).then(|| outline::scan(source.text)).flatten().unwrap_or_default();
+    let (mut statements, mut scope) = (Vec::new(), Scope::default());
+    for range in outline.imports {
+        let path = &source.text[range.clone()];
+        match path.strip_suffix(".*") {
+            Some(package) => scope.wildcards.push(package.into()),
+            None => statements.push(import(path, source.range(range))),
+        }
+    }
     let short = Abridged::new(source.text, 0, outline.cuts);
     let source = &source.abridged(&short);
     let tree = parse(source)?;
     let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false, deferred: &outline.deferred };
-    let (mut statements, mut scope) = (Vec::new(), Scope::default());
     for node in children(tree.root_node()) {
         match node.kind() {
             "package_declaration" => scope.package = lowerer.dotted_name(node).into(),
             "import_declaration" if child_of_kind(node, "asterisk").is_some() => {
                 scope.wildcards.push(lowerer.dotted_name(node).into());
             }
-            "import_declaration" => {
-                let path = lowerer.dotted_name(node);
-                let value = ExprKind::Import(path.into()).at(source.span(node));
-                statements.push(Stmt::Assign(Target::Local(last_segment(path).into()), value));
-            }
+            "import_declaration" => statements.push(import(lowerer.dotted_name(node), source.span(node))),
             _ => lowerer.statement(node, &mut statements),
         }
     }
     scope.wildcards.insert(0, scope.package.clone());
     Ok(source.module(Language::Java, tree.root_node(), statements, scope))
+}
+
+fn import(path: &str, span: Span) -> Stmt {
+    Stmt::Assign(Target::Local(last_segment(path).into()), ExprKind::Import(path.into()).at(span))
 }
 
 /// Lowers the one method that `source` is, which stands at `start` in its file.

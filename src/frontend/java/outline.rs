@@ -1,4 +1,4 @@
-//! One quick pass over Java text that finds its comments, and the parameters and body of each method.
+//! One quick pass over Java text that finds its comments and imports, and the parameters and body of each method.
 
 use std::ops::Range;
 
@@ -8,8 +8,16 @@ use crate::frontend::abridge::Cut;
 pub(super) struct Outline {
     /// In order.
     pub(super) cuts: Vec<Cut>,
-    /// Where the parameters of each method that was cut open.
-    pub(super) deferred: Vec<usize>,
+    pub(super) deferred: Vec<Deferred>,
+    /// The paths of the imports that were cut, each with its `.*` if it has one.
+    pub(super) imports: Vec<Range<usize>>,
+}
+
+/// A method that was cut.
+pub(super) struct Deferred {
+    /// Where its parameters open.
+    pub(super) opening: usize,
+    pub(super) arity: Option<usize>,
 }
 
 /// What a declaration has shown of itself so far.
@@ -38,7 +46,11 @@ pub(super) fn scan(text: &str) -> Option<Outline> {
         let is_method = classes > 0 && !header.is_kept && !header.opens_class;
         match byte {
             b'@' => {
-                header.opens_class |= scanner.word() == b"interface";
+                match scanner.word() {
+                    b"interface" => header.opens_class = true,
+                    b"Override" if scanner.is_before_name() => scanner.outline.cuts.push((start..scanner.at, "")),
+                    _ => {}
+                }
                 in_annotation = true;
             }
             b'(' => {
@@ -63,6 +75,7 @@ pub(super) fn scan(text: &str) -> Option<Outline> {
             _ if byte.is_ascii_alphabetic() && !header.is_kept => {
                 scanner.at = start;
                 match scanner.word() {
+                    b"import" if classes == 0 => scanner.cut_import(start),
                     b"class" | b"interface" => header.opens_class = true,
                     b"enum" | b"record" if scanner.is_before_name() => {
                         (header.opens_class, header.is_kept) = (true, true)
@@ -96,6 +109,23 @@ impl<'t> Scanner<'t> {
     fn cut_comment(&mut self, start: usize, rest: usize) {
         self.at += rest;
         self.outline.cuts.push((start..self.at, " "));
+    }
+
+    /// One that is written in any but the usual way is left to the parser.
+    fn cut_import(&mut self, start: usize) {
+        let after_keyword = self.at;
+        self.at += if self.text[self.at..].starts_with(b" static ") { " static ".len() } else { 1 };
+        if self.text.get(self.at - 1) == Some(&b' ') {
+            let from = self.at;
+            let is_wildcard = self.word().ends_with(b".") && self.text[self.at..].starts_with(b"*");
+            let end = self.at + usize::from(is_wildcard);
+            if end > from && self.text.get(end) == Some(&b';') {
+                self.at = end + 1;
+                self.outline.imports.push(from..end);
+                return self.outline.cuts.push((start..self.at, ""));
+            }
+        }
+        self.at = after_keyword;
     }
 
     fn skip_literal(&mut self, start: usize) -> Option<()> {
@@ -141,8 +171,25 @@ impl<'t> Scanner<'t> {
         cuts.truncate(cuts.partition_point(|(range, _)| range.start < params.start));
         cuts.push((params.start + 1..params.end - 1, ""));
         cuts.extend(body.map(|body| (body.start + 1..body.end - 1, "")));
-        self.outline.deferred.push(params.start);
+        let arity = arity(&self.text[params.start + 1..params.end - 1]);
+        self.outline.deferred.push(Deferred { opening: params.start, arity });
     }
+}
+
+/// Nothing for varargs, or where an annotation, a comment or a `this` may upset the count.
+fn arity(params: &[u8]) -> Option<usize> {
+    let (params, mut depth, mut count) = (params.trim_ascii(), 0, 1);
+    for (at, byte) in params.iter().enumerate() {
+        match byte {
+            b'<' => depth += 1,
+            b'>' => depth -= 1,
+            b',' if depth == 0 => count += 1,
+            b'(' | b'/' => return None,
+            b'.' | b't' if params[at..].starts_with(b"...") || params[at..].starts_with(b"this") => return None,
+            _ => {}
+        }
+    }
+    Some(if params.is_empty() { 0 } else { count })
 }
 
 #[cfg(test)]
@@ -151,6 +198,13 @@ mod tests {
 
     fn outlined(text: &str) -> Option<String> {
         super::scan(text).map(|outline| Abridged::new(text, 0, outline.cuts).text)
+    }
+
+    #[test]
+    fn parameters_are_counted_only_where_that_is_plain() {
+        let counts = [" ", "a.B c", "Map<K, V> a, @B int[] c", "int a, B... c", "@A(b = 1, c = 2) int d", "A this"];
+        let expected = [Some(0), Some(1), Some(2), None, None, None];
+        assert_eq!(counts.map(|params| super::arity(params.as_bytes())), expected);
     }
 
     #[test]
@@ -165,6 +219,10 @@ mod tests {
             (
                 "class A { B c = new B(d) { }.e(f); static { g(h); } }",
                 "class A { B c = new B(d) { }.e(f); static { g(h); } }",
+            ),
+            (
+                "import a.B; import static c.*; import d . E; class F { @Override void g() {} }",
+                "  import d . E; class F {  void g() {} }",
             ),
             ("void a(int b) { c(d); } e(f);", "void a(int b) { c(d); } e(f);"),
         ] {
