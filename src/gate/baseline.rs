@@ -75,6 +75,7 @@ impl Baseline {
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), String> {
         let write = || {
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
             let mut file = AtomicWriteFile::open(path)?;
             file.write_all(self.to_string().as_bytes())?;
             file.commit()

@@ -277,6 +277,11 @@ fn refusal(tie: &Tie, [a, b]: &[Key; 2]) -> (String, String) {
         }
         (true, false) => format!("{second} is one key for each entity, but {first} is shared by all of them"),
         (false, true) => format!("{first} is one key for each entity, but {second} is shared by all of them"),
+        (true, true) => format!("no one tag suits both {first} and {second}, given the other calls that they are in"),
+        _ if first.holes().any(|own| second.holes().any(|other| own.name == other.name)) => {
+            let advice = format!("If they are, build both from one variable. Otherwise: {}", without_tag(tie));
+            return (format!("nothing shows that {first} and {second} are about one entity"), advice);
+        }
         _ => format!("{first} and {second} belong to different entities"),
     };
     (reason, without_tag(tie))

@@ -17,6 +17,7 @@ fn what_users_stored_still_opens_whole() {
 fn a_baseline_survives_moves_and_catches_a_second_copy() {
     let folder = project(&[("a.py", FAULTY)]);
     assert_eq!(run(&folder, "check --write-baseline known").code, 0);
+    assert_eq!(run(&folder, "check --write-baseline new/folder/known").code, 0);
     write(folder.path(), "a.py", format!("\n\n{}", FAULTY.replace('"', "'").replace(", ", ",\n ")));
     assert!(findings(&folder, "--baseline known").is_empty());
     write(folder.path(), "a.py", FAULTY.replace("    return ", "    r.mget(f\"u:{u}:a\", f\"u:{u}:b\")\n    return "));

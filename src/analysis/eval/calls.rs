@@ -364,6 +364,13 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn unmodelled_result(&mut self, on: &Value<'p>, call: &Invocation<'p>) -> Value<'p> {
+        // A matcher such as `anyList()` sets up a mock, and names no keys.
+        if matches!(on, Value::External(..))
+            && crate::base::words(&call.name).next().is_some_and(|word| word == "any")
+            && self.source_of_frame().is_some_and(|file| file.is_test())
+        {
+            return self.unknown();
+        }
         let (owner, inputs) = (self.as_term(on), [vec![on.clone()], call.values()].concat());
         let source = match (on, owner.hole.source) {
             (Value::External(..), _) if !crate::base::has_word(&owner.hole.name, &["settings", "config"]) => {

@@ -252,15 +252,7 @@ impl<'p> Machine<'p> {
         let is_object = matches!(owner, Value::Object(_));
         let is_exact = matches!(owner, Value::Object(object) if self.heap.objects[*object].is_exact);
         let is_constant = !name.contains(char::is_lowercase) && !self.is_empty_collection(&initial);
-        // An empty name is a placeholder, like null.
-        let initial = if matches!(&initial, Value::Text(text) if text.len() == 0)
-            && !is_constant
-            && !has_word(name, &["prefix", "suffix", "namespace"])
-        {
-            Value::Null
-        } else {
-            initial
-        };
+        let initial = if is_placeholder(name, &initial) && !is_constant { Value::Null } else { initial };
         if (is_exact || is_constant) && !matches!(initial, Value::Null) {
             return initial;
         }
@@ -361,7 +353,7 @@ impl<'p> Machine<'p> {
             _ => None,
         };
         let writers: Vec<_> = writers.into_iter().filter(|writer| Some(writer.function.span) != setter).collect();
-        let outer = self.work.assigned.replace((name, Vec::new()));
+        let outer = self.work.assigned.replace((name.clone(), Vec::new()));
         // What the evaluated function itself writes comes later than this state, unless it is all there is.
         for writer in
             writers.iter().filter(|writer| is_unset || !std::ptr::eq(writer.function, root)).take(limits::VARIANTS)
@@ -376,7 +368,10 @@ impl<'p> Machine<'p> {
                 !shapes.as_ref().is_some_and(|all| self.shapes_of(value).is_some_and(|own| own.is_subset(all)))
             })
             .collect();
-        let written: Vec<_> = written.into_iter().map(|value| self.held_by(value, &own)).collect();
+        let mut written: Vec<_> = written.into_iter().map(|value| self.held_by(value, &own)).collect();
+        for value in written.iter_mut().filter(|value| is_unset && matches!(value, Value::Choice(_) | Value::Text(_))) {
+            *value = self.without_placeholder(&name, value);
+        }
         let values = std::iter::once(initial)
             .chain(written)
             .filter(|value| !matches!(value, Value::Null))
@@ -384,6 +379,21 @@ impl<'p> Machine<'p> {
             .collect();
         let identity = self.identity(&owner);
         self.one_of((identity, "writer"), values).unwrap_or(own)
+    }
+
+    fn without_placeholder(&mut self, name: &str, value: &Value<'p>) -> Value<'p> {
+        match self.peek(value) {
+            Value::Choice(choice) => {
+                let super::Choice { yes, no, .. } = self.heap.choices[choice].clone();
+                match (is_placeholder(name, &yes), is_placeholder(name, &no)) {
+                    (true, false) => no,
+                    (false, true) => yes,
+                    _ => value.clone(),
+                }
+            }
+            plain if is_placeholder(name, &plain) => Value::Null,
+            _ => value.clone(),
+        }
     }
 
     /// What a writer stored, for one of many objects: each of them was given its own inputs.
@@ -452,4 +462,9 @@ impl<'p> Machine<'p> {
                 || is_generated && program.body(method).params.iter().any(|param| param.name == *name)
         })
     }
+}
+
+/// An empty name stands for one that is yet to be given, as null does. An empty prefix is meant.
+fn is_placeholder(field: &str, value: &Value<'_>) -> bool {
+    matches!(value, Value::Text(text) if text.len() == 0) && !has_word(field, &["prefix", "suffix", "namespace"])
 }
