@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 use super::eval::{Choice, Filled, Gap, Origin, Thunk, Truth};
 use super::limits;
 use super::redis::{Handle, Record, Script, ScriptRun, Session};
+use super::spellings::receiver_before;
 use super::survey::Survey;
 use super::value::{ClassRef, Closure, Invocation, List, Map, Moment, Object, Scope, Value, Variable};
 use crate::base::{Name, Span};
-use crate::ir::{Function, Module, Program, SiteKind, Unit};
+use crate::ir::{Function, Module, Program, Unit};
 use crate::keys::Assumption;
 use crate::model::{Model, Tables};
 
@@ -269,11 +270,13 @@ impl<'p> Machine<'p> {
             function.span.range().contains(at)
                 && (!self.here().is_top || std::ptr::eq(survey.unit_at(file, *at).function, function))
         };
-        let may_close = closers.iter().any(|closer| survey.offsets_of(file, closer).iter().any(is_own));
-        let sites = if may_close { self.program.sites(function) } else { &[] };
-        let closed =
-            sites.windows(2).filter(|pair| pair[0].kind == SiteKind::Touch && closers.contains(pair[1].name.as_str()));
-        closed.map(|pair| pair[0].name.clone()).take(limits::VARIANTS).collect()
+        let Some(source) = self.program.workspace().get(file) else { return Vec::new() };
+        let mut closed: Vec<_> =
+            closers.iter().flat_map(|closer| survey.offsets_of(file, closer)).copied().filter(is_own).collect();
+        closed.retain(|at| source.text[..*at].ends_with('.'));
+        closed.sort_unstable();
+        let names = closed.into_iter().map(|at| receiver_before(&source.text, at)).filter(|name| !name.is_empty());
+        names.take(limits::VARIANTS).map(Name::from).collect()
     }
 
     pub(super) fn here(&self) -> &Frame<'p> {

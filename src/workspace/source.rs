@@ -25,6 +25,7 @@ pub(crate) struct SourceFile {
     pub(crate) text: String,
     pub(super) words: WordFilter,
     line_starts: OnceLock<Vec<u32>>,
+    is_test: OnceLock<bool>,
 }
 
 /// Both count from 1, and the column counts characters.
@@ -52,12 +53,28 @@ impl SourceFile {
         }
         let path = absolute.strip_prefix(root).unwrap_or(&absolute).to_string_lossy();
         let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-        Ok(Some(Self { absolute, path, language, words: WordFilter::new(&text), text, line_starts: OnceLock::new() }))
+        Ok(Some(Self {
+            absolute,
+            path,
+            language,
+            words: WordFilter::new(&text),
+            text,
+            line_starts: OnceLock::new(),
+            is_test: OnceLock::new(),
+        }))
     }
 
     pub(super) fn with_text(&self, text: String) -> Self {
         let (absolute, path, words) = (self.absolute.clone(), self.path.clone(), WordFilter::new(&text));
-        Self { absolute, path, language: self.language, text, words, line_starts: OnceLock::new() }
+        Self {
+            absolute,
+            path,
+            language: self.language,
+            text,
+            words,
+            line_starts: OnceLock::new(),
+            is_test: OnceLock::new(),
+        }
     }
 
     /// Quick, and now and then true of a word that is not there.
@@ -76,6 +93,10 @@ impl SourceFile {
     }
 
     pub(crate) fn is_test(&self) -> bool {
+        *self.is_test.get_or_init(|| self.has_test_path())
+    }
+
+    fn has_test_path(&self) -> bool {
         let stem = self.stem();
         self.path.split('/').rev().skip(1).any(|folder| matches!(folder, "test" | "tests"))
             || stem.starts_with("test_")

@@ -106,8 +106,8 @@ impl<'p> Machine<'p> {
         let constructs = duty == Duty::Construct
             && self.work.constructed.as_ref().is_some_and(|(class, _)| class.class.name == call.name);
         let mutates = self.mutates(call) && !self.change_can_wait(&receiver);
-        let makes_collection =
-            dotted_name(callee).and_then(|path| standard.function(&path)).is_some_and(Builtin::makes_collection);
+        let makes_collection = standard.has_function_named(&call.name)
+            && dotted_name(callee).and_then(|path| standard.function(&path)).is_some_and(Builtin::makes_collection);
         let is_watched = matches!(duty, Duty::Record | Duty::Follow);
 
         let is_local_function = matches!(&receiver, Value::Function(closure) if closure.scope.parent.is_some());

@@ -161,25 +161,45 @@ impl<'p> Machine<'p> {
     pub(in crate::analysis) fn each_way(
         &mut self,
         value: &Value<'p>,
-        work: impl FnMut(&mut Self, Value<'p>) -> Value<'p>,
+        mut work: impl FnMut(&mut Self, Value<'p>) -> Value<'p>,
     ) -> Value<'p> {
-        let alternatives = self.present_alternatives(value);
-        self.on_each(alternatives, work)
+        match self.force(value) {
+            choice @ Value::Choice(_) => {
+                let alternatives = self.present_alternatives(&choice);
+                self.on_each(alternatives, work)
+            }
+            plain => self.on_one(&[], plain, &mut work),
+        }
     }
 
     pub(in crate::analysis) fn on_each(
         &mut self,
-        alternatives: Alternatives<'p>,
+        mut alternatives: Alternatives<'p>,
         mut work: impl FnMut(&mut Self, Value<'p>) -> Value<'p>,
     ) -> Value<'p> {
+        if alternatives.len() == 1
+            && let Some((guard, value)) = alternatives.pop()
+        {
+            return self.on_one(&guard, value, &mut work);
+        }
         let results = alternatives.into_iter().map(|(guard, value)| {
-            self.work.nesting += 1;
-            let result = if self.spend(0) { self.assuming(&guard, |m| work(m, value)) } else { self.unknown() };
-            self.work.nesting -= 1;
+            let result = self.on_one(&guard, value, &mut work);
             (guard, result)
         });
         let results = results.collect();
         self.first_that_holds(results).unwrap_or_default()
+    }
+
+    fn on_one(
+        &mut self,
+        guard: &[Assumption],
+        value: Value<'p>,
+        work: &mut impl FnMut(&mut Self, Value<'p>) -> Value<'p>,
+    ) -> Value<'p> {
+        self.work.nesting += 1;
+        let result = if self.spend(0) { self.assuming(guard, |m| work(m, value)) } else { self.unknown() };
+        self.work.nesting -= 1;
+        result
     }
 }
 

@@ -62,8 +62,10 @@ impl<'p> Machine<'p> {
         span: Span,
         mut work: impl FnMut(&mut Self, Template) -> Value<'p>,
     ) -> Value<'p> {
-        let text = self.text_of(value, Spelling { span, syntax: Syntax::Derived });
-        self.each_way(&text, |m, text| if let Value::Text(text) = text { work(m, text) } else { text })
+        let is_text = matches!(value, Value::Text(_));
+        let text =
+            &if is_text { value.clone() } else { self.text_of(value, Spelling { span, syntax: Syntax::Derived }) };
+        self.each_way(text, |m, text| if let Value::Text(text) = text { work(m, text) } else { text })
     }
 
     pub(in crate::analysis) fn constant_text(&mut self, value: &Value<'p>) -> Option<String> {
@@ -81,7 +83,10 @@ impl<'p> Machine<'p> {
                 }
             }
         }
-        self.followed_by(&done, &Value::Text(parts.into_iter().collect()))
+        match done {
+            Value::Text(start) if start.parts().is_empty() => self.bounded(parts.into_iter().collect()),
+            _ => self.followed_by(&done, &Value::Text(parts.into_iter().collect())),
+        }
     }
 
     /// The text so far stays spelled where it was, which is not where the operands are.

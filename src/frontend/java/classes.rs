@@ -44,6 +44,10 @@ impl<'s> Lowerer<'s> {
         }));
         if let Some(body) = node.child_by_field_name("body") {
             self.members(body, node, &modifiers, &mut required, &mut class);
+            if let Some(lifted) = self.lifted.remove(&(self.source.span(body).start as usize)) {
+                class.methods.extend(lifted);
+                class.methods.sort_by_key(|method| method.span.start);
+            }
         }
         if node.kind() == "record_declaration" {
             generated::record_members(&mut class, components);

@@ -4,6 +4,7 @@ mod classes;
 mod expressions;
 mod generated;
 mod outline;
+mod signatures;
 mod statements;
 
 use rustc_hash::FxHashMap;
@@ -13,7 +14,7 @@ use super::abridge::{Abridged, LARGEST_PARSED_WHOLE};
 use super::headers::Header;
 use super::syntax::{self, Scope, Source, child_of_kind, children};
 use crate::base::{Language, Name, Span, last_segment};
-use crate::ir::{Body, ExprKind, Module, Stmt, Target, Type};
+use crate::ir::{Body, ExprKind, Function, Module, Stmt, Target, Type};
 
 /// The parser's memory grows with the square of an unfinished `a<a<a<…`.
 const MOST_OPEN_ANGLES: usize = 500;
@@ -33,6 +34,7 @@ struct Lowerer<'s> {
     in_method: bool,
     /// The methods that are left for later, in order.
     deferred: &'s [outline::Deferred],
+    lifted: FxHashMap<usize, Vec<Function>>,
 }
 
 pub(super) fn guard(text: &str) -> Result<(), String> {
@@ -64,20 +66,34 @@ pub(super) fn guard(text: &str) -> Result<(), String> {
 }
 
 pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
-    let outline =
-        (source.text.len() > LARGEST_PARSED_WHOLE).then(|| outline::scan(source.text)).flatten().unwrap_or_default();
+    lower_outlined(source, true)
+}
+
+fn lower_outlined(whole: &Source<'_>, lifts_methods: bool) -> Result<Module, String> {
+    let scan = || outline::scan(whole.text, lifts_methods.then_some(whole.file));
+    let outline = (whole.text.len() > LARGEST_PARSED_WHOLE).then(scan).flatten().unwrap_or_default();
     let (mut statements, mut scope) = (Vec::new(), Scope::default());
     for range in outline.imports {
-        let path = &source.text[range.clone()];
+        let path = &whole.text[range.clone()];
         match path.strip_suffix(".*") {
             Some(package) => scope.wildcards.push(package.into()),
-            None => statements.push(import(path, source.range(range))),
+            None => statements.push(import(path, whole.range(range))),
         }
     }
-    let short = Abridged::new(source.text, 0, outline.cuts);
-    let source = &source.abridged(&short);
+    let short = Abridged::new(whole.text, 0, outline.cuts);
+    let source = &whole.abridged(&short);
     let tree = parse(source)?;
-    let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false, deferred: &outline.deferred };
+    // After a syntax error, the parser may not find the class that a method was lifted from.
+    if tree.root_node().has_error() && !outline.lifted.is_empty() {
+        return lower_outlined(whole, false);
+    }
+    let mut lowerer = Lowerer {
+        source,
+        locals: FxHashMap::default(),
+        in_method: false,
+        deferred: &outline.deferred,
+        lifted: outline.lifted,
+    };
     for node in children(tree.root_node()) {
         match node.kind() {
             "package_declaration" => scope.package = lowerer.dotted_name(node).into(),
@@ -103,7 +119,8 @@ pub(super) fn lower_body(source: &Source<'_>, start: u32) -> Result<Body, String
     let short = Abridged::new(source.text, start, [(0..0, "class A{"), (end..end, "\n}")]);
     let source = &source.abridged(&short);
     let tree = parse(source)?;
-    let mut lowerer = Lowerer { source, locals: FxHashMap::default(), in_method: false, deferred: &[] };
+    let mut lowerer =
+        Lowerer { source, locals: FxHashMap::default(), in_method: false, deferred: &[], lifted: FxHashMap::default() };
     let method = tree.root_node().named_child(0).and_then(|class| lowerer.class(class).methods.into_iter().next());
     let body = method.and_then(|method| method.body.into_inner()).unwrap_or_default();
     Ok(source.finish(Language::Java, tree.root_node(), body))

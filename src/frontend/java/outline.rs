@@ -2,7 +2,12 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use super::signatures;
+use crate::base::{FileId, Span};
 use crate::frontend::abridge::Cut;
+use crate::ir::Function;
 
 #[derive(Default)]
 pub(super) struct Outline {
@@ -11,9 +16,11 @@ pub(super) struct Outline {
     pub(super) deferred: Vec<Deferred>,
     /// The paths of the imports that were cut, each with its `.*` if it has one.
     pub(super) imports: Vec<Range<usize>>,
+    /// The methods that were cut whole, by where the body of their class opens.
+    pub(super) lifted: FxHashMap<usize, Vec<Function>>,
 }
 
-/// A method that was cut.
+/// A method whose head is left to the parser.
 pub(super) struct Deferred {
     /// Where its parameters open.
     pub(super) opening: usize,
@@ -23,6 +30,7 @@ pub(super) struct Deferred {
 /// What a declaration has shown of itself so far.
 #[derive(Default)]
 struct Header {
+    start: Option<usize>,
     opens_class: bool,
     /// A field with a value, an enum or a record, which is read whole.
     is_kept: bool,
@@ -37,18 +45,23 @@ struct Scanner<'t> {
 }
 
 /// Nothing where quotes or brackets do not balance, which is left to the grammar's error recovery.
-pub(super) fn scan(text: &str) -> Option<Outline> {
+/// Plain methods are lifted out as functions of `file`, if one is given.
+pub(super) fn scan(text: &str, file: Option<FileId>) -> Option<Outline> {
     let mut scanner = Scanner { text: text.as_bytes(), at: 0, outline: Outline::default() };
-    let (mut header, mut classes, mut in_annotation) = (Header::default(), 0usize, false);
+    let (mut header, mut classes, mut in_annotation) = (Header::default(), Vec::new(), false);
     while let Some(byte) = scanner.next_in_code()? {
         let start = scanner.at - 1;
         let follows_annotation = std::mem::take(&mut in_annotation);
-        let is_method = classes > 0 && !header.is_kept && !header.opens_class;
+        let is_method = !classes.is_empty() && !header.is_kept && !header.opens_class;
+        let head_start = *header.start.get_or_insert(start);
         match byte {
             b'@' => {
                 match scanner.word() {
                     b"interface" => header.opens_class = true,
-                    b"Override" if scanner.is_before_name() => scanner.outline.cuts.push((start..scanner.at, "")),
+                    b"Override" if scanner.is_before_name() => {
+                        scanner.outline.cuts.push((start..scanner.at, " "));
+                        header.start.take_if(|first| *first == start);
+                    }
                     _ => {}
                 }
                 in_annotation = true;
@@ -59,23 +72,40 @@ pub(super) fn scan(text: &str) -> Option<Outline> {
                     header.params.get_or_insert(start..scanner.at);
                 }
             }
-            b'{' if header.opens_class && !header.is_kept => (header, classes) = (Header::default(), classes + 1),
+            b'{' if header.opens_class && !header.is_kept => {
+                header = Header::default();
+                classes.push(start);
+            }
             b'{' | b';' => {
                 if byte == b'{' {
                     scanner.skip_group(b'{', b'}')?;
                 }
                 if let Some(params) = header.params.take().filter(|_| is_method) {
-                    scanner.defer(params, (byte == b'{').then(|| start..scanner.at));
+                    let is_plain = |_: &FileId| is_plain_tail(&text[params.end..start]);
+                    let head = || signatures::method(&text[head_start..params.start]);
+                    match file.filter(is_plain).and_then(|file| Some((file, head()?, *classes.last()?))) {
+                        Some((file, method, class)) => {
+                            let arity = arity(&scanner.text[params.start + 1..params.end - 1]);
+                            scanner.lift(
+                                class,
+                                Function { span: Span::new(file, head_start..scanner.at), arity, ..method },
+                            );
+                        }
+                        None => scanner.defer(params, (byte == b'{').then(|| start..scanner.at)),
+                    }
                 }
                 // A field's value may go on after a brace.
                 header = Header { is_kept: byte == b'{' && header.is_kept && !header.opens_class, ..Header::default() };
             }
-            b'}' => classes = classes.checked_sub(1)?,
+            b'}' => {
+                classes.pop()?;
+                header.start = None;
+            }
             b'=' => header.is_kept = true,
             _ if byte.is_ascii_alphabetic() && !header.is_kept => {
                 scanner.at = start;
                 match scanner.word() {
-                    b"import" if classes == 0 => scanner.cut_import(start),
+                    b"import" if classes.is_empty() => scanner.cut_import(start),
                     b"class" | b"interface" => header.opens_class = true,
                     b"enum" | b"record" if scanner.is_before_name() => {
                         (header.opens_class, header.is_kept) = (true, true)
@@ -86,7 +116,7 @@ pub(super) fn scan(text: &str) -> Option<Outline> {
             _ => {}
         }
     }
-    (classes == 0).then_some(scanner.outline)
+    classes.is_empty().then_some(scanner.outline)
 }
 
 impl<'t> Scanner<'t> {
@@ -122,7 +152,7 @@ impl<'t> Scanner<'t> {
             if end > from && self.text.get(end) == Some(&b';') {
                 self.at = end + 1;
                 self.outline.imports.push(from..end);
-                return self.outline.cuts.push((start..self.at, ""));
+                return self.outline.cuts.push((start..self.at, " "));
             }
         }
         self.at = after_keyword;
@@ -166,6 +196,13 @@ impl<'t> Scanner<'t> {
         self.text[self.at..].trim_ascii_start().first().is_some_and(|next| next.is_ascii_alphabetic() || *next > 127)
     }
 
+    fn lift(&mut self, class: usize, method: Function) {
+        let (cuts, whole) = (&mut self.outline.cuts, method.span.range());
+        cuts.truncate(cuts.partition_point(|(range, _)| range.start < whole.start));
+        cuts.push((whole, " "));
+        self.outline.lifted.entry(class).or_default().push(method);
+    }
+
     fn defer(&mut self, params: Range<usize>, body: Option<Range<usize>>) {
         let cuts = &mut self.outline.cuts;
         cuts.truncate(cuts.partition_point(|(range, _)| range.start < params.start));
@@ -174,6 +211,11 @@ impl<'t> Scanner<'t> {
         let arity = arity(&self.text[params.start + 1..params.end - 1]);
         self.outline.deferred.push(Deferred { opening: params.start, arity });
     }
+}
+
+/// Whether nothing but a `throws` clause is between a method's parameters and its body.
+fn is_plain_tail(tail: &str) -> bool {
+    tail.trim().is_empty() || tail.trim_start().starts_with("throws ") && !tail.contains(['(', '/', '"'])
 }
 
 /// Nothing for varargs, or where an annotation, a comment or a `this` may upset the count.
@@ -197,7 +239,7 @@ mod tests {
     use crate::frontend::abridge::Abridged;
 
     fn outlined(text: &str) -> Option<String> {
-        super::scan(text).map(|outline| Abridged::new(text, 0, outline.cuts).text)
+        super::scan(text, None).map(|outline| Abridged::new(text, 0, outline.cuts).text)
     }
 
     #[test]
@@ -205,6 +247,16 @@ mod tests {
         let counts = [" ", "a.B c", "Map<K, V> a, @B int[] c", "int a, B... c", "@A(b = 1, c = 2) int d", "A this"];
         let expected = [Some(0), Some(1), Some(2), None, None, None];
         assert_eq!(counts.map(|params| super::arity(params.as_bytes())), expected);
+    }
+
+    #[test]
+    fn plain_methods_are_lifted_out_of_their_own_class() {
+        let text = "class A { class B { int c(); } @Override A(int d) throws E { f(); } @G void h() { } }";
+        let outline = super::scan(text, Some(crate::base::FileId(0))).unwrap();
+        let lifted =
+            |class: usize| outline.lifted[&class].iter().map(|own| &text[own.span.range()]).collect::<Vec<_>>();
+        assert_eq!([lifted(8), lifted(18)], [["A(int d) throws E { f(); }"], ["int c();"]]);
+        assert_eq!(Abridged::new(text, 0, outline.cuts).text, "class A { class B {   }     @G void h() {} }");
     }
 
     #[test]
@@ -222,7 +274,7 @@ mod tests {
             ),
             (
                 "import a.B; import static c.*; import d . E; class F { @Override void g() {} }",
-                "  import d . E; class F {  void g() {} }",
+                "    import d . E; class F {   void g() {} }",
             ),
             ("void a(int b) { c(d); } e(f);", "void a(int b) { c(d); } e(f);"),
         ] {
