@@ -43,9 +43,9 @@ pub(crate) struct Finding {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Origin {
-    /// A prefix or key, by its name in a file, of which too little is known for this command.
-    Value(FileId, Name, Name),
-    /// The call that sends the keys of several callers.
+    /// A prefix or key of which too little is known, by its name in a file.
+    Value(FileId, Name),
+    /// The call that sends the keys of several callers, or that runs a script with several undeclared keys.
     Call(Span),
     /// The start that several keys of one script have.
     Stem(FileId, String),

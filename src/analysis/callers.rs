@@ -6,9 +6,11 @@ use super::limits;
 use super::machine::{Machine, Outcome};
 use super::redis::{Record, Script};
 use super::survey::Survey;
+use super::twins::has_cluster_twin;
 use crate::base::has_word;
 use crate::ir::{Problem, Unit};
 use crate::keys::{Doubt, Verdict};
+use crate::model::ClientKind;
 use crate::operation::{Evidence, Kind, Operation, Share};
 
 pub(super) struct Climb<'p> {
@@ -36,7 +38,14 @@ impl<'p> Climb<'p> {
     pub(super) fn start_from(&mut self, root: Unit<'p>) {
         (self.runs, self.steps) = (0, 0);
         let chain = vec![Rc::new(root)];
-        let records = self.evaluate(&chain).records;
+        let mut records = self.evaluate(&chain).records;
+        let is_standalone = |record: &Record<'p>| {
+            let clients = &record.operation.route.clients;
+            !clients.is_empty() && clients.iter().all(|client| client.kind == ClientKind::Standalone)
+        };
+        if records.iter().any(is_standalone) && has_cluster_twin(self.survey.program, &chain[0]) {
+            records.retain(|record| !is_standalone(record));
+        }
         let settled = self.settle(&chain, records).into_iter().map(|record| record.operation);
         self.found.operations.extend(settled.filter(|operation| operation.route.evidence != Evidence::None));
     }

@@ -11,6 +11,7 @@ mod redis;
 mod roots;
 mod spellings;
 mod survey;
+mod twins;
 mod value;
 
 use std::rc::Rc;

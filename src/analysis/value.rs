@@ -201,6 +201,10 @@ impl<'p> Item<'p> {
         self
     }
 
+    pub(super) fn is_grouped(&self) -> bool {
+        self.turns.iter().any(|turn| turn.group.is_some())
+    }
+
     pub(super) fn is_certain(&self) -> bool {
         self.guard.is_empty() && self.turns.is_empty()
     }

@@ -40,20 +40,32 @@ pub(super) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     writeln!(out, "{BOLD}{}{BOLD:#}", report.closing_line())
 }
 
-/// Warnings that have one cause are drawn once.
+/// Warnings that causes link are drawn once. The first of a group is the nearest to Redis, outside tests if any is.
 fn by_cause<'r>(report: &Report<'r>) -> Vec<Vec<&'r Finding>> {
-    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), FxHashMap::default());
-    for finding in &report.outcome.findings {
-        let place = finding.causes.iter().filter_map(|cause| places.get(cause).copied()).min().unwrap_or(groups.len());
-        for cause in &finding.causes {
-            places.entry(cause).or_insert(place);
-        }
-        match groups.get_mut(place) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
+    let findings = &report.outcome.findings;
+    let mut sharing = FxHashMap::<_, Vec<usize>>::default();
+    for (index, finding) in findings.iter().enumerate() {
+        finding.causes.iter().for_each(|cause| sharing.entry((finding.rule, cause)).or_default().push(index));
     }
-    groups
+    let mut is_placed = vec![false; findings.len()];
+    let group_of = |first: usize| {
+        let (mut members, mut pending) = (Vec::new(), vec![first]);
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut is_placed[index], true) {
+                let finding = &findings[index];
+                members.push(finding);
+                pending
+                    .extend(finding.causes.iter().filter_map(|cause| sharing.remove(&(finding.rule, cause))).flatten());
+            }
+        }
+        members.sort_by_key(|finding| finding.span);
+        let distance =
+            |finding: &Finding| (report.places.workspace.file(finding.span.file).is_test(), finding.calls.len());
+        let nearest = (0..members.len()).min_by_key(|index| distance(members[*index]))?;
+        members[..=nearest].rotate_right(1);
+        Some(members)
+    };
+    (0..findings.len()).filter_map(group_of).collect()
 }
 
 pub(super) fn title(finding: &Finding) -> String {

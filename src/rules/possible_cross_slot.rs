@@ -15,10 +15,9 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     };
     let call = operation.path.last().copied().map(Origin::Call);
     let causes = match &operation.judgement.verdict {
-        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => call
-            .into_iter()
-            .chain([Origin::Value(operation.place().file, name.clone(), operation.command.clone())])
-            .collect(),
+        Verdict::Possible(Doubt::Prefix { name, .. } | Doubt::Opaque(name)) => {
+            call.into_iter().chain([Origin::Value(operation.place().file, name.clone())]).collect()
+        }
         Verdict::Possible(Doubt::Data(_)) => call.into_iter().collect(),
         _ => Vec::new(),
     };

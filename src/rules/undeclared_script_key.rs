@@ -39,6 +39,7 @@ fn check(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {
     let script =
         (places[0].file == operation.place().file).then(|| operation.place()).filter(|call| *call != places[0]);
     finding.causes.extend(stem.map(|stem| Origin::Stem(places[0].file, format!("{stem} {script:?}"))));
+    finding.causes.extend(script.map(Origin::Call));
     // The scripts of one folder have one scheme of names, so one tag on its prefix cures all keys that start with it.
     let file = context.workspace.get(places[0].file).filter(|file| file.language == Some(Language::Lua));
     if let (Some(file), Some(Part::Hole(lead, _))) = (file, key.template.parts().first()) {

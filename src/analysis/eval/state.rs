@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::Task;
-use super::classes::methods_in;
+use super::classes::{Member, methods_in};
 use crate::analysis::limits;
 use crate::analysis::machine::{Duty, Machine};
 use crate::analysis::spellings::has_offset_in;
 use crate::analysis::value::{ClassRef, Closure, Invocation, Item, Moment, Scope, Term, Value};
-use crate::base::{Name, Span, has_word};
+use crate::base::{Name, Span, has_word, last_segment};
 use crate::ir::{Class, Function, Module, Param, ParamKind, Role, SiteKind};
 use crate::keys::Source;
 use crate::model::Sort;
@@ -258,7 +258,9 @@ impl<'p> Machine<'p> {
         }
         let declared = self.field_named(class, name).and_then(|(_, field)| field.ty.as_ref());
         let is_number = declared.is_some_and(|ty| self.tables().standard.sort(&ty.name) == Some(Sort::Number));
-        let mut methods = Vec::new();
+        let may_be_client = declared.is_none_or(|ty| self.tables().type_names.contains(last_segment(&ty.name)));
+        let mut methods =
+            if is_object && !is_exact && may_be_client { self.cluster_writers(class, name) } else { Vec::new() };
         for declarer in self.ancestors(class) {
             let mentioning = self.mentioning(declarer.class, name);
             let others = mentioning.filter(|method| !is_object || method.role != Role::Constructor);
@@ -279,6 +281,16 @@ impl<'p> Machine<'p> {
         } else {
             value
         }
+    }
+
+    /// On a cluster, the object is of the subclass for clusters, which may store a client of its own.
+    fn cluster_writers(&mut self, class: &Rc<ClassRef<'p>>, name: &Name) -> Vec<Member<'p, Function>> {
+        let survey = self.survey;
+        let may_write =
+            |file| survey.knows_of_clusters(file) && !survey.likely_sites(file, name, SiteKind::Write).is_empty();
+        let mut subclasses = self.subclasses(class, may_write);
+        subclasses.retain(|subclass| has_word(&subclass.class.name, &["cluster"]));
+        subclasses.iter().flat_map(|own| self.mentioning(own.class, name).map(|method| (own.clone(), method))).collect()
     }
 
     fn is_empty_collection(&self, value: &Value<'p>) -> bool {

@@ -182,6 +182,10 @@ impl<'p> Machine<'p> {
         if self.work.script.is_some() {
             return run.value.clone();
         }
+        // Alone, it would no longer be seen to share the slot of its group.
+        if run.is_grouped() {
+            return self.unknown();
+        }
         let pick = |m: &mut Self, term: Term<'p>| {
             let varies = m.varies_in(term.hole.id, run);
             let hole = if varies {

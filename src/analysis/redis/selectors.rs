@@ -87,6 +87,7 @@ impl<'p> Machine<'p> {
         let picked = match (by_keyword, selector.place) {
             (Some(item), _) => vec![item.clone()],
             (_, Place::At(index)) => match from(index).first() {
+                Some(run) if run.is_grouped() => vec![run.clone()],
                 Some(run) if !run.turns.is_empty() => {
                     vec![self.one_from_run(run, &Value::Int(index as i64)).at(run.span)]
                 }

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::Lowerer;
+use crate::base::Name;
 use crate::frontend::syntax::{child_of_kind, children, fields, if_chain, try_block};
 use crate::ir::{Body, Expr, ExprKind, Operator, Stmt, Target};
 
@@ -113,10 +114,7 @@ impl Lowerer<'_> {
     pub(super) fn target(&mut self, node: Node<'_>) -> Target {
         let source = self.source;
         let lower = || match node.kind() {
-            "identifier" => {
-                let name = self.source.text(node).into();
-                if self.outer_names.contains(&name) { Target::Outer(name) } else { Target::Local(name) }
-            }
+            "identifier" => self.variable(self.source.text(node).into()),
             "attribute" => Target::Attr(self.field(node, "object"), self.source.field_text(node, "attribute").into()),
             "subscript" => Target::Index(self.field(node, "value"), self.field(node, "subscript")),
             "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" | "list" => {
@@ -195,7 +193,11 @@ impl Lowerer<'_> {
             };
             let dot = if from.is_empty() || from.ends_with('.') { "" } else { "." };
             let value = ExprKind::Import(format!("{from}{dot}{path}").into()).at(self.source.span(imported));
-            out.push(Stmt::Assign(Target::Local(name.into()), value));
+            out.push(Stmt::Assign(self.variable(name.into()), value));
         }
+    }
+
+    fn variable(&self, name: Name) -> Target {
+        if self.outer_names.contains(&name) { Target::Outer(name) } else { Target::Local(name) }
     }
 }
