@@ -69,6 +69,8 @@ pub(super) struct Known<'p> {
     pub(super) spent: FxHashMap<Span, usize>,
     /// The method through which an object's constructor set a field.
     pub(super) setters: FxHashMap<(usize, Name), Span>,
+    /// What holds where a list of unknown length has no more than one item.
+    pub(super) one_at_most: Vec<Assumption>,
     pub(super) origins: FxHashMap<usize, Origin>,
     pub(super) lineages: FxHashMap<Span, Rc<[Value<'p>]>>,
 }

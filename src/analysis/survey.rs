@@ -37,6 +37,7 @@ pub(crate) struct Survey<'p> {
 struct FileFacts<'p> {
     mentions_redis: OnceLock<bool>,
     knows_of_clusters: OnceLock<bool>,
+    knows_of_slots: OnceLock<bool>,
     makes_callable_objects: OnceLock<bool>,
 
     units: OnceLock<Vec<Unit<'p>>>,
@@ -97,6 +98,14 @@ impl<'p> Survey<'p> {
     pub(super) fn knows_of_clusters(&self, file: FileId) -> bool {
         *self.files[file.0 as usize].knows_of_clusters.get_or_init(|| {
             ["luster", "LUSTER", "tandalone"].iter().any(|part| self.program.workspace().file(file).text.contains(part))
+        })
+    }
+
+    pub(super) fn knows_of_slots(&self, file: FileId) -> bool {
+        *self.files[file.0 as usize].knows_of_slots.get_or_init(|| {
+            ["slot", "Slot", "16384", "crc", "CRC"]
+                .iter()
+                .any(|part| self.program.workspace().file(file).text.contains(part))
         })
     }
 

@@ -43,6 +43,8 @@ pub(crate) enum Doubt {
     Opaque(Name),
     /// The keys were grouped, but not visibly by slot.
     Grouped,
+    /// They fail as they were worked out, but the code around the call works out slots too.
+    Slots,
     /// They fail as they are spelled, but this method may change them on the way.
     Rewritten(Name),
     /// Some branches or constructions fail, and others do not.

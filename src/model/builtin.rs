@@ -125,6 +125,7 @@ pub(crate) enum Builtin {
     Zip,
     Enumerate,
     Chunks,
+    Limit,
     Keys,
     Values,
     Entries,
@@ -139,6 +140,7 @@ pub(crate) enum Builtin {
     PutIfAbsent,
     Remove,
     Clear,
+    Overwrite,
     // With functions.
     Map,
     MapFirst,
@@ -161,13 +163,18 @@ impl Builtin {
     /// Whether it gives a collection that later statements may fill.
     pub(crate) fn makes_collection(self) -> bool {
         use Builtin::*;
-        matches!(self, NewList | ListOf | NewMap | NewBuffer | Joiner | Extend)
+        matches!(self, NewList | ListOf | NewMap | NewBuffer | Joiner | Extend | Overwrite)
+    }
+
+    /// Text and lists both have a `replaceAll`, and only that of a list takes one argument.
+    pub(crate) fn with_arguments(self, count: usize) -> Self {
+        if self == Self::ReplaceRegex && count == 1 { Self::Overwrite } else { self }
     }
 
     /// Whether it changes its first operand.
     pub(crate) fn mutates(self) -> bool {
         use Builtin::*;
-        matches!(self, Append | Insert | Extend | Put | PutIfAbsent | Remove | Clear)
+        matches!(self, Append | Insert | Extend | Put | PutIfAbsent | Remove | Clear | Overwrite)
     }
 }
 

@@ -75,7 +75,8 @@ fn explained(context: &Context<'_>, operation: &Operation<'_>, doubt: &Doubt) ->
         ),
         Doubt::Data(name) => (format!("its keys come from {}, and nothing shows that they share a hash tag", origin(name)), or_cure("make sure that all of them carry one tag.".to_owned())),
         Doubt::Opaque(name) => (format!("nothing shows that `{name}` has the hash tag of the other key"), or_cure(format!("build both keys from one tag, or make sure that `{name}` carries it."))),
-        Doubt::Rewritten(method) => (format!("its keys are in different slots, unless the client's own `{method}` adds a hash tag"), context.cure(operation)),
+        Doubt::Rewritten(method) => (format!("its keys are in different slots, unless `{method}` adds a hash tag"), context.cure(operation)),
+        Doubt::Slots => ("the code around it works out slots, but was not seen to send the keys of one slot at a time".to_owned(), or_cure("if it does, suppress this, or group the keys in a map by slot.".to_owned())),
         Doubt::Grouped => ("its keys were grouped, but not visibly by slot".to_owned(), "group them by the client's own slot function, or by their hash tag.".to_owned()),
         Doubt::Sometimes => ("on some paths its keys are in different slots".to_owned(), context.cure(operation)),
     }

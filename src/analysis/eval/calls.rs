@@ -88,7 +88,10 @@ impl<'p> Machine<'p> {
                 self.patiently(steps, |m| m.perform_call(&pending, urgency == Urgency::Resolve))
             }
         };
-        if self.waits_for_call(&result) {
+        let only_measures = || {
+            dotted_name(&call.callee).and_then(|path| self.tables().standard.function(&path)) == Some(Builtin::Length)
+        };
+        if !handed.is_empty() && self.waits_for_call(&result) && !only_measures() {
             handed.iter().for_each(|collection| self.note_filler(collection, &result));
         }
         result
@@ -144,7 +147,11 @@ impl<'p> Machine<'p> {
 
     fn mutates(&self, call: &PendingCall<'p>) -> bool {
         matches!(call.callee, Callee::Method(_))
-            && self.tables().standard.method(&call.name).is_some_and(Builtin::mutates)
+            && self
+                .tables()
+                .standard
+                .method(&call.name)
+                .is_some_and(|own| own.with_arguments(call.args.len()).mutates())
     }
 
     /// A change to a value that still waits can wait with it, unless changes are what is looked for.

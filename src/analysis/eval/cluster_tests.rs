@@ -9,6 +9,8 @@ use crate::model::ClientKind;
 
 const CLUSTER: &[&str] = &["cluster", "clustered", "clustering"];
 const NOT_A_CLUSTER: &[&str] = &["standalone", "sentinel"];
+/// Words in methods that only a cluster client has, which code looks for with `hasattr`.
+const CLUSTER_METHODS: &[&str] = &["nonatomic", "keyslot", "primaries"];
 const NEGATIONS: &[&str] = &["non", "not", "no", "disable", "disabled", "without"];
 /// These make a name that of a thing, and not of a mode.
 const THINGS: &[&str] = &["id", "ids", "name", "names", "size", "count", "key", "keys", "error", "down"];
@@ -45,7 +47,9 @@ fn flag(value: &Expr) -> Option<bool> {
 }
 
 fn text_flag(value: &Expr) -> Option<bool> {
-    if let ExprKind::Text(_) = value.kind { mode(value) } else { None }
+    let ExprKind::Text(text) = &value.kind else { return None };
+    let names_cluster_method = || text.constant_text().is_some_and(|name| has_word(&name, CLUSTER_METHODS));
+    mode(value).or_else(|| names_cluster_method().then_some(true))
 }
 
 fn comparison(value: &Expr, constant: &Expr) -> Option<bool> {

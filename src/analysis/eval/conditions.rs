@@ -215,6 +215,9 @@ impl<'p> Machine<'p> {
                 {
                     self.known.gaps[id as usize].is_slot = true;
                 }
+                if let (length, Value::Int(1)) | (Value::Int(1), length) = (left, right) {
+                    self.note_one_at_most(length, truth);
+                }
                 truth
             }
         }

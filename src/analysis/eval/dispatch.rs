@@ -46,7 +46,7 @@ impl<'p> Machine<'p> {
         receiver: &Value<'p>,
         call: &Invocation<'p>,
     ) -> Option<Value<'p>> {
-        let builtin = self.tables().standard.method(&call.name)?;
+        let builtin = self.tables().standard.method(&call.name)?.with_arguments(call.items.len());
         self.builtin(builtin, &call.after(receiver.clone()))
     }
 

@@ -13,7 +13,7 @@ use crate::keys::{Source, Template};
 use crate::model::Sort;
 
 /// Whether a function's name says that it gives the slot of a key.
-pub(super) fn is_slot_function(name: &str) -> bool {
+pub(in crate::analysis) fn is_slot_function(name: &str) -> bool {
     if !["slot", "Slot", "crc", "CRC", "Crc"].iter().any(|part| name.contains(part)) {
         return false;
     }

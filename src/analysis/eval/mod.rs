@@ -21,6 +21,7 @@ mod types;
 
 pub(super) use choices::Choice;
 pub(super) use conditions::Truth;
+pub(super) use functions::is_slot_function;
 pub(super) use lazy::{Filled, Task, Thunk};
 pub(super) use state::Question;
 pub(super) use terms::{Gap, Origin};

@@ -137,9 +137,25 @@ impl<'p> Machine<'p> {
                 {
                     Truth::Known(a.0 < b.0)
                 }
-                _ => m.open("less", &[left.clone(), right]),
+                _ => {
+                    let truth = m.open("less", &[left.clone(), right.clone()]);
+                    match (&left, &right) {
+                        (Value::Int(1), length) => m.note_one_at_most(length, !truth),
+                        (length, Value::Int(2)) => m.note_one_at_most(length, truth),
+                        _ => {}
+                    }
+                    truth
+                }
             })
         })
+    }
+
+    pub(super) fn note_one_at_most(&mut self, length: &Value<'p>, truth: Truth) {
+        if let (Value::Term(term), Truth::Open(condition, way)) = (length, truth)
+            && matches!(term.measure, Some(Measure::Items(_)))
+        {
+            self.known.one_at_most.push((condition, way));
+        }
     }
 
     fn enter(&mut self, manager: Value<'p>, span: Span) -> Value<'p> {

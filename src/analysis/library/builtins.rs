@@ -40,6 +40,10 @@ impl<'p> Machine<'p> {
         Some(match builtin {
             Builtin::Identity => call.items.first()?.value.clone(),
             Builtin::Second => second,
+            Builtin::Limit => match (self.force(&first), self.force(&second)) {
+                (Value::List(_), one @ Value::Int(1)) => self.slice(&first, &Value::Null, &one),
+                _ => first,
+            },
             Builtin::OrElse => {
                 let is_absent = self.is_null(&first);
                 self.choose(is_absent, second, first)
@@ -358,6 +362,7 @@ impl<'p> Machine<'p> {
             (Builtin::Clear | Builtin::Remove, Value::List(_) | Value::Map(_), _) if self.work.state_depth > 0 => {
                 return None;
             }
+            (Builtin::Overwrite, Value::List(list), _) => self.overwrite(*list),
             (Builtin::Clear, Value::Map(map), _) => {
                 let entries = self.heap.maps[*map]
                     .entries

@@ -5,6 +5,7 @@ use crate::analysis::limits;
 use crate::analysis::machine::{Machine, push};
 use crate::analysis::value::{Item, List, Measure, Moment, Term, Turn, Value};
 use crate::base::{Name, Span};
+use crate::ir::Operator;
 use crate::keys::{Part, Source};
 use crate::model::Sort;
 
@@ -352,9 +353,9 @@ impl<'p> Machine<'p> {
                 };
                 match (place(&start, 0), place(&end, items.len())) {
                     (Some(from), Some(to)) => m.list_of(items[from..to.max(from)].to_vec()),
-                    (_, None) if matches!((&start, &end), (Value::Null | Value::Int(0), Value::Int(1))) => {
-                        let first = m.list_item(&whole, &Value::Int(0));
-                        m.list_of(vec![first.at(Span::default())])
+                    _ if let Some(at) = m.only_index(&start, &end) => {
+                        let only = m.list_item(&whole, &at);
+                        m.list_of(vec![only.at(Span::default())])
                     }
                     _ => m.some_of(&whole.at(Span::default())),
                 }
@@ -366,6 +367,24 @@ impl<'p> Machine<'p> {
                 Term { hole, ..term }.into()
             }
         })
+    }
+
+    /// The index that a slice holds, if it holds just one.
+    fn only_index(&mut self, start: &Value<'p>, end: &Value<'p>) -> Option<Value<'p>> {
+        let start = if let Value::Null = start { Value::Int(0) } else { start.clone() };
+        let next = self.operate(
+            Operator::Add,
+            &[start.clone(), Value::Int(1)].map(|one| one.at(Span::default())),
+            Span::default(),
+        );
+        (self.identity(&next) == self.identity(end)).then_some(start)
+    }
+
+    /// Each item may have been changed in a way that is not followed.
+    pub(super) fn overwrite(&mut self, list: usize) {
+        for at in 0..self.heap.lists[list].items.len() {
+            self.heap.lists[list].items[at].value = self.unknown();
+        }
     }
 
     /// A slice with a step.
@@ -385,11 +404,27 @@ impl<'p> Machine<'p> {
         self.store_now(owner, index, value);
     }
 
+    /// Text that is an item's with a tag added is likely to take that item's place.
+    fn forget_untagged(&mut self, list: usize, stored: &Value<'p>) {
+        let has_run = self.heap.lists[list].items.iter().any(|item| item.turns.iter().any(|turn| turn.serial != 0));
+        let Some(Value::Text(new)) = has_run.then(|| self.force(stored)) else { return };
+        let bare: Vec<_> = new.skeleton().into_iter().filter(|byte| !matches!(byte, Some(b'{' | b'}'))).collect();
+        for at in (0..self.heap.lists[list].items.len()).filter(|_| new.has_byte(b'{')) {
+            if let Value::Text(old) = self.force(&self.heap.lists[list].items[at].value.clone())
+                && let old = old.skeleton()
+                && bare.windows(old.len().max(1)).any(|part| part == old)
+            {
+                self.heap.lists[list].items[at].value = self.unknown();
+            }
+        }
+    }
+
     pub(in crate::analysis) fn store_now(&mut self, owner: &Value<'p>, index: Item<'p>, value: Item<'p>) {
         // A field or global that is not yet known is read with all its writers anyway.
         let owner = if self.waits_for_call(owner) { self.force(owner) } else { self.peek(owner) };
         match owner {
             Value::Map(map) => self.put(map, index, value.value),
+            Value::List(list) if matches!(index.value, Value::Null) => self.overwrite(list),
             Value::List(list) => {
                 let at = if let Value::Int(at) = self.force(&index.value) { usize::try_from(at).ok() } else { None };
                 let items = self.heap.lists[list].items.clone();
@@ -408,6 +443,7 @@ impl<'p> Machine<'p> {
                             self.guarded(&guard, value.value, items[at].value.clone());
                     }
                     None => {
+                        self.forget_untagged(list, &value.value);
                         // A loop that stores by index replaces the run that was there.
                         self.heap.lists[list]
                             .items

@@ -1,5 +1,6 @@
 //! Clients, pipelines and scripts: objects whose methods come from the tables, and the operations that they yield.
 
+mod cautions;
 mod commands;
 mod handles;
 mod methods;

@@ -123,11 +123,18 @@ impl<'p> Machine<'p> {
             }
             _ => return None,
         }
-        let judgement = match kind {
+        let path: Vec<_> = self.here().calls.iter().copied().chain([span]).collect();
+        let mut judgement = match kind {
             Kind::MultiKey => self.tempered(judge(&keys, Unit::Command), &route),
             Kind::Transaction(_) | Kind::Batch => self.tempered(judge(&keys, Unit::Transaction), &route),
             _ => Judgement::bare(Verdict::Same { trusting: false }),
         };
+        if judgement.verdict.is_cross()
+            && let Some(verdict) = self.caution(&path, command, &judgement.culprits)
+        {
+            judgement.witness.retain(|_| verdict.is_suspect());
+            judgement.verdict = verdict;
+        }
         // Only a brace in the keys at fault can undo a failure.
         let is_cross = judgement.verdict.is_cross();
         let holes = if is_cross { &judgement.culprits } else { &keys }.iter().flat_map(|key| key.template.parts());
@@ -139,7 +146,6 @@ impl<'p> Machine<'p> {
         let depends_on_caller =
             gaps.into_iter().any(|gap| gap.depends_on_caller && (!gap.is_tested || !judgement.verdict.is_same()));
         let placeholder_tags = keys.iter().filter_map(|key| self.placeholder_tag(&key.template)).collect();
-        let path: Vec<_> = self.here().calls.iter().copied().chain([span]).collect();
         let (language, function) = (self.here().scope.module.language, self.chain[0].qualified_name());
         let operation = Operation {
             language,

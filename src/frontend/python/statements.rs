@@ -116,6 +116,9 @@ impl Lowerer<'_> {
         let lower = || match node.kind() {
             "identifier" => self.variable(self.source.text(node).into()),
             "attribute" => Target::Attr(self.field(node, "object"), self.source.field_text(node, "attribute").into()),
+            "subscript" if child_of_kind(node, "slice").is_some() => {
+                Target::Index(self.field(node, "value"), ExprKind::Null.at(self.source.span(node)))
+            }
             "subscript" => Target::Index(self.field(node, "value"), self.field(node, "subscript")),
             "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" | "list" => {
                 Target::Tuple(children(node).into_iter().map(|part| self.target(part)).collect())

@@ -1,0 +1,78 @@
+//! Signs in the code around a failing call that it does more than was worked out. An error must be true, so each of
+//! them leaves a doubt.
+
+use crate::analysis::eval::is_slot_function;
+use crate::analysis::machine::Machine;
+use crate::analysis::spellings::{called_names, tag_offsets};
+use crate::base::{Name, Span, has_word, last_segment};
+use crate::ir::{SiteKind, Unit};
+use crate::keys::{Bucket, Doubt, Gap, Key, Verdict};
+
+impl<'p> Machine<'p> {
+    /// `path` leads to the call, and `culprits` are the keys that were found to be in different slots.
+    pub(super) fn caution(&self, path: &[Span], command: &str, culprits: &[Key]) -> Option<Verdict> {
+        let is_one_at_most = |(condition, way): &(u32, bool)| self.decided(*condition) == Some(*way);
+        if culprits.len() == 1 && self.known.one_at_most.iter().any(is_one_at_most) {
+            return Some(Verdict::Unproven(Gap::Guarded));
+        }
+        if path.last().is_some_and(|call| self.is_replaced(*call, command)) {
+            return Some(Verdict::Unproven(Gap::Unknown));
+        }
+        let spelled = culprits.iter().flat_map(|key| key.template.literals()).map(|literal| literal.spelling.span);
+        let passed = path.iter().copied().chain(culprits.iter().map(|key| key.span));
+        let is_understood = culprits.iter().any(|key| matches!(key.bucket, Some(Bucket::Slot(_))));
+        if !is_understood && self.functions_around(passed.clone()).iter().any(|unit| self.works_out_slots(unit, 1)) {
+            return Some(Verdict::Possible(Doubt::Slots));
+        }
+        let decorator =
+            self.functions_around(passed.chain(spelled)).iter().find_map(|unit| self.tagging_decorator(unit));
+        decorator.map(|name| Verdict::Possible(Doubt::Rewritten(name)))
+    }
+
+    fn functions_around(&self, places: impl Iterator<Item = Span>) -> Vec<&'p Unit<'p>> {
+        let survey = self.survey;
+        let places = places.filter(|place| place.len() > 0 && self.program.workspace().get(place.file).is_some());
+        let mut units: Vec<_> = places.map(|place| survey.unit_at(place.file, place.start as usize)).collect();
+        units.retain(|unit| !std::ptr::eq(unit.function, &unit.module.top));
+        units.sort_by_key(|unit| unit.function.span);
+        units.dedup_by_key(|unit| unit.function.span);
+        units
+    }
+
+    /// Whether it calls a slot function, itself or through `depth` functions of its own file.
+    fn works_out_slots(&self, unit: &Unit<'p>, depth: usize) -> bool {
+        let span = unit.function.span;
+        let (code, neighbours) = (self.program.workspace().text(span), self.survey.units(span.file));
+        let does = |name: &str| {
+            is_slot_function(name)
+                || has_word(name, &["slot", "slots"]) && has_word(name, &["by", "per"])
+                || depth > 0
+                    && neighbours.iter().any(|own| own.function.name == name && self.works_out_slots(own, depth - 1))
+        };
+        self.survey.knows_of_slots(span.file)
+            && (code.contains("% 16384")
+                || called_names(code).any(|(_, name)| name != unit.function.name && does(name)))
+    }
+
+    /// A decorator of the project's own that spells a tag may add it to what goes in or comes out.
+    fn tagging_decorator(&self, unit: &Unit<'p>) -> Option<Name> {
+        let (workspace, span) = (self.program.workspace(), unit.function.span);
+        let (before, own) = workspace.file(span.file).text.split_at(span.start as usize);
+        let is_decorator = |line: &&str| line.starts_with('@');
+        let above = before.trim_end().lines().rev().map(str::trim).take_while(is_decorator);
+        let names = above.chain(own.lines().map(str::trim).take_while(is_decorator));
+        let spells_tag = |name: &&str| {
+            let units = self.program.definers(name).iter().flat_map(|file| self.survey.units(*file));
+            let mut definitions = units.filter(|unit| unit.function.name == *name);
+            definitions.any(|unit| tag_offsets(workspace.text(unit.function.span), false).next().is_some())
+        };
+        names.map(|line| last_segment(line[1..].split('(').next().unwrap_or_default())).find(spells_tag).map(Name::from)
+    }
+
+    /// Whether the file stores something of its own under the name of the client's method.
+    fn is_replaced(&self, call: Span, command: &str) -> bool {
+        let Some(file) = self.program.workspace().get(call.file) else { return false };
+        let writes = self.survey.likely_sites(call.file, &command.to_ascii_lowercase().into(), SiteKind::Write);
+        writes.iter().any(|at| file.text[..*at].ends_with('.') && !file.text[..*at].ends_with("self."))
+    }
+}
