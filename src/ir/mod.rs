@@ -68,6 +68,7 @@ pub(crate) struct Field {
     pub(crate) name: Name,
     pub(crate) ty: Option<Type>,
     pub(crate) value: Option<Expr>,
+    pub(crate) is_final: bool,
     pub(crate) is_static: bool,
 }
 

@@ -138,7 +138,8 @@ impl<'p> Machine<'p> {
 
         if is_watched
             && (self.wants_single_keys && call.values.iter().any(|value| self.spells_brace(value))
-                || self.is_own_method(call) && self.connection_is_in_transaction())
+                || self.is_own_method(call)
+                    && (self.connection_is_in_transaction() || self.keeps_transaction(self.here().scope.this.as_ref())))
         {
             return Urgency::Now;
         }

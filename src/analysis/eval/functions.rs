@@ -106,7 +106,9 @@ impl<'p> Machine<'p> {
         let is_followed = |m: &Self| {
             let carries =
                 |value: &Value<'p>| m.holds_transaction(&m.peek(value)) || m.wants_single_keys && m.spells_brace(value);
-            call.values().iter().any(carries) || !call.may_wait && m.connection_is_in_transaction()
+            call.values().iter().any(carries)
+                || !call.may_wait
+                    && (m.connection_is_in_transaction() || m.keeps_transaction(closure.scope.this.as_ref()))
         };
         match (inherited, own) {
             // A shell function that hands on all of its words stands for the client.

@@ -5,6 +5,7 @@ mod choices;
 mod classes;
 mod cluster_tests;
 mod conditions;
+mod constructions;
 mod dispatch;
 mod expressions;
 mod functions;
@@ -21,7 +22,7 @@ mod types;
 
 pub(super) use choices::Choice;
 pub(super) use conditions::Truth;
+pub(super) use constructions::Question;
 pub(super) use functions::is_slot_function;
 pub(super) use lazy::{Filled, Task, Thunk};
-pub(super) use state::Question;
 pub(super) use terms::{Gap, Origin};

@@ -363,6 +363,11 @@ impl<'p> Machine<'p> {
                 return None;
             }
             (Builtin::Overwrite, Value::List(list), _) => self.overwrite(*list),
+            (Builtin::Overwrite, Value::Map(map), _) => {
+                for at in 0..self.heap.maps[*map].entries.len() {
+                    self.heap.maps[*map].entries[at].1 = self.unknown();
+                }
+            }
             (Builtin::Clear, Value::Map(map), _) => {
                 let entries = self.heap.maps[*map]
                     .entries

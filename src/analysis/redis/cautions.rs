@@ -2,11 +2,15 @@
 //! them leaves a doubt.
 
 use crate::analysis::eval::is_slot_function;
+use crate::analysis::limits;
 use crate::analysis::machine::Machine;
-use crate::analysis::spellings::{called_names, tag_offsets};
-use crate::base::{Name, Span, has_word, last_segment};
-use crate::ir::{SiteKind, Unit};
+use crate::analysis::spellings::{called_names, identifiers, receiver_before, tag_offsets};
+use crate::base::{FileId, Name, Span, has_word, last_segment};
+use crate::ir::{Class, SiteKind, Unit};
 use crate::keys::{Bucket, Doubt, Gap, Key, Verdict};
+
+/// What lets a class change a field's value with no assignment to it.
+const FIELD_HOOKS: &[&str] = &["setattr", "validator", "converter="];
 
 impl<'p> Machine<'p> {
     /// `path` leads to the call, and `culprits` are the keys that were found to be in different slots.
@@ -26,7 +30,10 @@ impl<'p> Machine<'p> {
         }
         let decorator =
             self.functions_around(passed.chain(spelled)).iter().find_map(|unit| self.tagging_decorator(unit));
-        decorator.map(|name| Verdict::Possible(Doubt::Rewritten(name)))
+        let starts = culprits.iter().filter_map(|key| key.template.literals().next()).map(|first| first.spelling.span);
+        let mut starts = starts.filter(|start| self.program.workspace().get(start.file).is_some());
+        let changer = || starts.find_map(|start| self.field_tagged_elsewhere(start).or_else(|| self.class_hook(start)));
+        decorator.or_else(changer).map(|name| Verdict::Possible(Doubt::Rewritten(name)))
     }
 
     fn functions_around(&self, places: impl Iterator<Item = Span>) -> Vec<&'p Unit<'p>> {
@@ -67,6 +74,48 @@ impl<'p> Machine<'p> {
             definitions.any(|unit| tag_offsets(workspace.text(unit.function.span), false).next().is_some())
         };
         names.map(|line| last_segment(line[1..].split('(').next().unwrap_or_default())).find(spells_tag).map(Name::from)
+    }
+
+    /// The field that this text is the first value of, if code outside its class stores a tag in it.
+    fn field_tagged_elsewhere(&self, text: Span) -> Option<Name> {
+        let workspace = self.program.workspace();
+        let (target, _) = workspace.file(text.file).line_up_to(text.start).split_once(" = ")?;
+        let field = Name::from(identifiers(target.split(':').next()?).last()?);
+        let tags_it = |id: FileId| {
+            let file = workspace.file(id);
+            self.survey.likely_sites(id, &field, SiteKind::Write).iter().any(|at| {
+                let (before, rest) = file.text.split_at(*at);
+                before.ends_with('.')
+                    && !["self", "this"].contains(&receiver_before(&file.text, *at))
+                    && tag_offsets(rest.lines().next().unwrap_or_default(), false).next().is_some()
+            })
+        };
+        let mut files = workspace.may_mention(&field).filter(|id| !workspace.file(*id).is_test());
+        files.by_ref().take(limits::MENTIONING_FILES).any(tags_it).then(|| field.clone())
+    }
+
+    /// The class that this text is a default of or is passed to, if it changes its fields by reflection.
+    fn class_hook(&self, text: Span) -> Option<Name> {
+        let workspace = self.program.workspace();
+        let (code, module) = (|class: &Class| workspace.text(class.span), self.program.module(text.file));
+        let is_default = std::ptr::eq(self.survey.unit_at(text.file, text.start as usize).function, &module.top);
+        let mut around = module.classes().into_iter().flatten().filter(|class| is_default && class.span.contains(text));
+        if let Some(class) = around.find(|class| code(class).contains("setattr(self")) {
+            return Some(class.name.clone());
+        }
+        let adds_tag = |class: &&Class| {
+            FIELD_HOOKS.iter().any(|hook| code(class).contains(hook))
+                && tag_offsets(code(class), false).next().is_some()
+        };
+        let line = workspace.file(text.file).line_up_to(text.start);
+        let names = called_names(line).map(|(_, name)| name).filter(|name| name.starts_with(char::is_uppercase));
+        let files =
+            names.flat_map(|name| workspace.may_mention(name).take(limits::MENTIONING_FILES).map(move |id| (name, id)));
+        let homes = files.filter(|(name, id)| workspace.file(*id).text.contains(&format!("class {name}")));
+        let mut classes = homes.flat_map(|(name, id)| {
+            self.program.module(id).classes().into_iter().flatten().filter(move |class| class.name == name)
+        });
+        classes.find(adds_tag).map(|class| class.name.clone())
     }
 
     /// Whether the file stores something of its own under the name of the client's method.

@@ -82,6 +82,14 @@ impl<'p> Machine<'p> {
         self.work.open_connections > 0
     }
 
+    /// Whether one of the object's fields is a transaction, which any of its methods may add to or end.
+    pub(in crate::analysis) fn keeps_transaction(&self, owner: Option<&Value<'p>>) -> bool {
+        let Some(Value::Object(object)) = owner.filter(|_| self.has_open_transaction()) else { return false };
+        let object = &self.heap.objects[*object];
+        let written = object.fields.values().filter_map(|history| Some(&history.last()?.1.value));
+        written.chain(object.settled.values()).any(|value| self.holds_transaction(&self.peek(value)))
+    }
+
     pub(in crate::analysis) fn has_open_transaction(&self) -> bool {
         self.heap.sessions.iter().any(|session| !matches!(session.mode, Mode::Direct | Mode::Pipeline))
     }

@@ -49,6 +49,7 @@ impl<'s> Lowerer<'s> {
                 class.methods.sort_by_key(|method| method.span.start);
             }
         }
+        generated::drop_overridden_accessors(&mut class);
         if node.kind() == "record_declaration" {
             generated::record_members(&mut class, components);
         }
@@ -139,6 +140,7 @@ impl<'s> Lowerer<'s> {
             ty: self.declared_type(node, declarator),
             value: self.injected(node).or(value),
             is_static,
+            is_final: modifiers.has(&["final"]),
         }
     }
 
@@ -172,6 +174,7 @@ impl<'s> Lowerer<'s> {
             ty: None,
             value: Some(ExprKind::Op(Operator::Member, operands).at(span)),
             is_static: true,
+            is_final: true,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Members that records and Lombok write for a class.
 
+use rustc_hash::FxHashSet;
+
 use super::classes::Modifiers;
 use crate::base::{Name, Span};
 use crate::ir::{Class, Expr, ExprKind, Field, Function, Param, Role, Stmt, Target};
@@ -32,9 +34,10 @@ pub(super) fn lombok_constructors(class: &mut Class, modifiers: &Modifiers<'_>, 
         let params = fields.map(|(_, field)| param(field)).collect();
         canonical_constructor(Function::new(&class.name, span, Vec::new(), Vec::new()), params)
     };
+    let is_final = |field: &Field| field.is_final || modifiers.has(&["Value"]);
     let all = modifiers
         .has(&["AllArgsConstructor", "Value"])
-        .then(|| constructor(&|_, field| !field.is_static && field.value.is_none()));
+        .then(|| constructor(&|_, field| !field.is_static && (field.value.is_none() || !is_final(field))));
     let some =
         modifiers.has(&["RequiredArgsConstructor", "Data"]).then(|| constructor(&|index, _| required.contains(&index)));
     class.methods.extend(all.into_iter().chain(some));
@@ -58,6 +61,19 @@ pub(super) fn lombok_accessors(field: &Field, own: &Modifiers<'_>, class: &Modif
         });
     }
     accessors
+}
+
+/// Lombok writes no accessor where the class has a method with its name and number of parameters.
+pub(super) fn drop_overridden_accessors(class: &mut Class) {
+    let arity = |method: &Function| method.arity.or_else(|| Some(method.body.get()?.params.len()));
+    let is_generated = |method: &Function| method.span.len() == 0;
+    if class.methods.iter().any(is_generated) {
+        let written = class.methods.iter().filter(|method| !is_generated(method));
+        let written: FxHashSet<_> = written.map(|method| (method.name.clone(), arity(method))).collect();
+        class
+            .methods
+            .retain(|method| !is_generated(method) || !written.contains(&(method.name.clone(), arity(method))));
+    }
 }
 
 fn getter(name: &str, field: &Field, span: Span) -> Function {

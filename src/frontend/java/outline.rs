@@ -91,7 +91,7 @@ pub(super) fn scan(text: &str, file: Option<FileId>) -> Option<Outline> {
                                 Function { span: Span::new(file, head_start..scanner.at), arity, ..method },
                             );
                         }
-                        None => scanner.defer(params, (byte == b'{').then(|| start..scanner.at)),
+                        None => scanner.defer(params, (byte == b'{').then_some(start..scanner.at)),
                     }
                 }
                 // A field's value may go on after a brace.

@@ -139,7 +139,7 @@ impl<'s> Lowerer<'s> {
                     .at(span),
             );
         }
-        Some(Field { name: name.into(), ty, value, is_static })
+        Some(Field { name: name.into(), ty, value, is_static, is_final: false })
     }
 
     /// A record field's default, looking through `field(…)`.
