@@ -29,6 +29,7 @@ pub(crate) struct Survey<'p> {
     files: Vec<FileFacts<'p>>,
     any_mentions_redis: OnceLock<bool>,
     answers: FrozenMap<Question, Box<bool>>,
+    constructed: FrozenMap<Name, Box<bool>>,
     general: FrozenMap<(FileId, Name), Box<bool>>,
     constructors: FrozenMap<(FileId, Name), Vec<Unit<'p>>>,
 }
@@ -74,6 +75,7 @@ impl<'p> Survey<'p> {
             files,
             any_mentions_redis: OnceLock::new(),
             answers: FrozenMap::new(),
+            constructed: FrozenMap::new(),
             general: FrozenMap::new(),
             constructors: FrozenMap::new(),
         }
@@ -166,6 +168,22 @@ impl<'p> Survey<'p> {
                 && !against.iter().any(|sign| self.has_sign(language, &sign[1..]));
             self.shown.insert(key.clone(), Box::new(is_shown))
         })
+    }
+
+    /// Whether the project calls the class or one of its methods, or passes it to a factory.
+    pub(super) fn constructs(&self, class: &str) -> bool {
+        let workspace = self.program.workspace();
+        let in_file = |id: FileId| {
+            let text = &workspace.file(id).text;
+            word_offsets(text, class).any(|at| {
+                let (line, rest) = (workspace.file(id).line_up_to(at as u32), &text[at + class.len()..]);
+                let is_passed = rest.starts_with(',')
+                    && line.trim_end_matches(|c: char| c.is_alphanumeric() || c == '.').ends_with('(');
+                rest.starts_with('(') || rest.starts_with(".from_") || is_passed && !line.contains("import ")
+            })
+        };
+        let find = || Box::new(workspace.may_mention(class).any(in_file));
+        *self.constructed.get(class).unwrap_or_else(|| self.constructed.insert(class.into(), find()))
     }
 
     /// A sign that is one word counts only on an import line or as code, since comments say "Redis" too.

@@ -94,7 +94,8 @@ fn escape(rest: &str, escapes: Escapes) -> Option<(usize, Option<Vec<u8>>)> {
             let end = rest.find('}').map_or(1, |close| close + 1);
             let inside = rest.get(2..end - 1).unwrap_or_default();
             let character = if rest.starts_with('N') {
-                unicode_names2::character(inside)
+                // The library indexes before the start of a name that opens with a hyphen.
+                Some(inside).filter(|name| !name.starts_with('-')).and_then(unicode_names2::character)
             } else {
                 u32::from_str_radix(inside, 16).ok().and_then(char::from_u32)
             };

@@ -22,6 +22,13 @@ fn database(context: &Context<'_>, operation: &Operation<'_>, number: i64) -> Op
     let client = operation.route.clients.iter().find(|client| client.refuses_database && operation.command.is_empty());
     let (message, is_certain) = match (client, server.databases) {
         (Some(client), _) => (format!("{} refuses database {number}", client.name), true),
+        (_, Databases::None) if may_be_for_one_server(context, operation) => (
+            format!(
+                "{} has only database 0, but this uses database {number} unless it runs only on a single server",
+                server.title
+            ),
+            false,
+        ),
         (_, Databases::None) => {
             (format!("{} has only database 0, but this uses database {number}", server.title), true)
         }
@@ -32,6 +39,16 @@ fn database(context: &Context<'_>, operation: &Operation<'_>, number: i64) -> Op
     };
     let help = "use database 0, and keep the data apart with a key prefix or on another cluster.".to_owned();
     Some(context.at_call(operation, message, help).doubtful_if(!is_certain))
+}
+
+/// Whether it configures a client in a file that makes one for clusters too, and so chooses between them.
+fn may_be_for_one_server(context: &Context<'_>, operation: &Operation<'_>) -> bool {
+    let Some(file) = context.workspace.get(operation.place().file) else { return false };
+    let makes_one = |(at, _): (usize, &str)| {
+        let rest = file.text[at..].trim_start_matches(|c: char| c.is_alphanumeric());
+        file.text[..at].ends_with(char::is_lowercase) && rest.starts_with(['(', '.'])
+    };
+    operation.command.is_empty() && file.text.match_indices("Cluster").any(makes_one)
 }
 
 fn by_target(context: &Context<'_>, operation: &Operation<'_>) -> Option<Finding> {

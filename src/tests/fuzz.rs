@@ -134,6 +134,13 @@ fn python_escapes() {
 }
 
 #[test]
+fn a_character_name_that_opens_with_a_hyphen() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.py"), "import redis\nredis.Redis().mget('k', '\\N{-ONE}')\n").unwrap();
+    assert_survives(&load(folder.path()));
+}
+
+#[test]
 fn java_escapes() {
     let samples =
         [r#""\u0041\uD83D\uDD11\101\s""#, "\"\"\"\n  a\\\n  b \n\"\"\"", r#"String.format("%2$s%05d", 1, a) + '\''"#];

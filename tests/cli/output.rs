@@ -112,3 +112,13 @@ fn a_closed_pipe_ends_quietly() {
     let output = command(&folder, "check").stdout(writer).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(1), 0));
 }
+
+#[test]
+fn a_database_beside_a_cluster_client_is_only_a_warning() {
+    let single = "import redis\ndef single():\n    return redis.Redis(db=2)\n";
+    let both = format!("{single}def many():\n    return redis.RedisCluster()\n");
+    for (code, status, start) in [(single, 1, "error["), (&both, 0, "warning[")] {
+        let run = run(project(&[("a.py", code)]), "check");
+        assert!(run.code == status && run.out.starts_with(&format!("{start}cluster-unsupported]")), "{}", run.out);
+    }
+}

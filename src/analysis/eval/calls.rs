@@ -88,6 +88,7 @@ impl<'p> Machine<'p> {
                 self.patiently(steps, |m| m.perform_call(&pending, urgency == Urgency::Resolve))
             }
         };
+        self.run_passed_closers(&call.args);
         let only_measures = || {
             dotted_name(&call.callee).and_then(|path| self.tables().standard.function(&path)) == Some(Builtin::Length)
         };
@@ -95,6 +96,19 @@ impl<'p> Machine<'p> {
             handed.iter().for_each(|collection| self.note_filler(collection, &result));
         }
         result
+    }
+
+    /// `retry(pipe.execute)` ends the transaction as `pipe.execute()` does.
+    fn run_passed_closers(&mut self, args: &'p [Arg]) {
+        for arg in args {
+            if let ExprKind::Attr(owner, name) = &arg.value.kind
+                && self.tables().closers.contains(name.as_str())
+                && let owner = self.evaluate(owner)
+                && self.holds_transaction(&self.peek(&owner))
+            {
+                self.call_method(owner, &Invocation::new(name, arg.value.span, []));
+            }
+        }
     }
 
     fn urgency(&mut self, call: &PendingCall<'p>, callee: &Expr) -> Urgency {

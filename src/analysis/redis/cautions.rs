@@ -122,6 +122,11 @@ impl<'p> Machine<'p> {
     fn is_replaced(&self, call: Span, command: &str) -> bool {
         let Some(file) = self.program.workspace().get(call.file) else { return false };
         let writes = self.survey.likely_sites(call.file, &command.to_ascii_lowercase().into(), SiteKind::Write);
-        writes.iter().any(|at| file.text[..*at].ends_with('.') && !file.text[..*at].ends_with("self."))
+        let is_on_other = |before: &str| before.ends_with('.') && !before.ends_with("self.");
+        let is_alias = |rest: &str| rest.lines().next().is_some_and(|line| line.contains('.') && !line.contains('('));
+        writes.iter().any(|at| {
+            let (before, rest) = file.text.split_at(*at);
+            is_on_other(before) || is_alias(rest) && self.survey.unit_at(call.file, *at).function.name.is_empty()
+        })
     }
 }

@@ -128,6 +128,16 @@ impl<'p> Machine<'p> {
         let key = (term.hole.id, std::ptr::from_ref(row).addr());
         if !self.known.instances.contains_key(&key) {
             let handle = self.handle_of_row(row, term);
+            // Where nothing enforces an annotation, a cluster client is often passed for the plain one.
+            if let [client] = self.heap.handles[handle].clients[..]
+                && client.kind == ClientKind::Standalone
+                && let tables = self.tables()
+                && !tables.standard.bare_type_names
+                && self.survey.constructs(crate::base::last_segment(&tables.twin(client).name))
+                && !row.names.iter().any(|name| self.survey.constructs(name))
+            {
+                self.heap.handles[handle].clients.push(tables.twin(client));
+            }
             self.known.instances.insert(key, Value::Handle(handle));
         }
         self.known.instances.get(&key).cloned()

@@ -32,7 +32,10 @@ impl<'p> Machine<'p> {
             .single_key(&call.name)
             .or(self.holds_transaction(&this).then_some("").filter(|_| self.spells_text(&call.value(0))));
         match (one_key.zip(command), api.and_then(|api| api.other.as_ref())) {
-            _ if call.name == Method::EXIT => Value::Null,
+            _ if call.name == Method::EXIT => {
+                self.leave_block(handle, call.span);
+                Value::Null
+            }
             (Some((keys, command)), _) => {
                 self.send_one_key(handle, command, keys, call);
                 self.reply(handle, command, call)

@@ -192,7 +192,18 @@ impl<'p> Machine<'p> {
         let begun = self.heap.sessions[session].begun;
         let (frame, span) = if self.here().duty == Duty::Record { (self.frame, span) } else { begun };
         self.judge_transaction(session, frame, span);
+        // Watched keys have no path. Whatever else may have happened to them, they are not watched in the next round.
+        if !self.now.turns.is_empty() {
+            self.session(handle).queued.retain(|queued| !queued.path.is_empty());
+        }
         self.discard(handle);
+    }
+
+    /// Whatever manages a `with` block sends or drops its transaction at the end.
+    pub(super) fn leave_block(&mut self, handle: usize, span: Span) {
+        if self.holds_transaction(&Value::Handle(handle)) {
+            if self.session(handle).has_ended { self.discard(handle) } else { self.end_transaction(handle, span) }
+        }
     }
 
     pub(super) fn discard(&mut self, handle: usize) {
