@@ -23,6 +23,9 @@ pub(crate) struct Library {
     /// Methods that nothing but a Redis client has.
     #[serde(default)]
     pub(crate) distinctive: Words,
+    /// Methods that only its cluster client has, so that looking for one is a test for a cluster.
+    #[serde(default)]
+    pub(crate) cluster_only: Words,
     /// Clients that an unresolved receiver may be, where the project shows them.
     #[serde(default)]
     pub(crate) assume: Words,

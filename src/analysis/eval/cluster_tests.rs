@@ -9,8 +9,6 @@ use crate::model::ClientKind;
 
 const CLUSTER: &[&str] = &["cluster", "clustered", "clustering"];
 const NOT_A_CLUSTER: &[&str] = &["standalone", "sentinel"];
-/// Words in methods that only a cluster client has, which code looks for with `hasattr`.
-const CLUSTER_METHODS: &[&str] = &["nonatomic", "keyslot", "primaries"];
 const NEGATIONS: &[&str] = &["non", "not", "no", "disable", "disabled", "without"];
 /// These make a name that of a thing, and not of a mode.
 const THINGS: &[&str] = &["id", "ids", "name", "names", "size", "count", "key", "keys", "error", "down"];
@@ -47,9 +45,7 @@ fn flag(value: &Expr) -> Option<bool> {
 }
 
 fn text_flag(value: &Expr) -> Option<bool> {
-    let ExprKind::Text(text) = &value.kind else { return None };
-    let names_cluster_method = || text.constant_text().is_some_and(|name| has_word(&name, CLUSTER_METHODS));
-    mode(value).or_else(|| names_cluster_method().then_some(true))
+    if let ExprKind::Text(_) = value.kind { mode(value) } else { None }
 }
 
 fn comparison(value: &Expr, constant: &Expr) -> Option<bool> {
@@ -77,12 +73,22 @@ impl<'p> Machine<'p> {
             {
                 comparison(owner, &other.value).or_else(|| comparison(&other.value, owner))
             }
+            ExprKind::Call(call) if call.args.get(1).is_some_and(|arg| self.names_cluster_method(&arg.value)) => {
+                Some(true)
+            }
             _ => flag(condition),
         };
         if answer.is_some() {
             self.note_cluster_test();
         }
         answer
+    }
+
+    /// As in `hasattr(client, "name")`.
+    fn names_cluster_method(&self, argument: &Expr) -> bool {
+        let ExprKind::Text(text) = &argument.kind else { return false };
+        let libraries = &self.tables().libraries;
+        text.constant_text().is_some_and(|name| libraries.iter().any(|library| library.cluster_only.has(&name)))
     }
 
     /// A test on the way to the operation may be what keeps callers from it. One in other code cannot.
