@@ -43,7 +43,10 @@ impl<'p> Climb<'p> {
             let clients = &record.operation.route.clients;
             !clients.is_empty() && clients.iter().all(|client| client.kind == ClientKind::Standalone)
         };
-        if records.iter().any(is_standalone) && has_cluster_twin(self.survey.program, &chain[0]) {
+        if records.iter().any(is_standalone)
+            && self.survey.knows_of_clusters(chain[0].function.span.file)
+            && has_cluster_twin(self.survey.program, &chain[0])
+        {
             records.retain(|record| !is_standalone(record));
         }
         let settled = self.settle(&chain, records).into_iter().map(|record| record.operation);

@@ -4,13 +4,13 @@ use std::sync::OnceLock;
 
 use elsa::sync::FrozenMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clues::Clues;
 use super::eval::Question;
 use super::limits;
 use super::reach::Receivers;
-use super::spellings::{argument_count, arguments_of, has_offset_in, is_declared, may_be_assigned};
+use super::spellings::{argument_count, arguments_of, called_names, has_offset_in, is_declared, may_be_assigned};
 use crate::base::{FileId, Language, Name, Span, last_segment};
 use crate::ir::{Module, Program, SiteKind, Unit};
 use crate::model::{Client, Model};
@@ -40,7 +40,7 @@ struct FileFacts<'p> {
     knows_of_clusters: OnceLock<bool>,
     knows_of_slots: OnceLock<bool>,
     makes_callable_objects: OnceLock<bool>,
-
+    calls: OnceLock<FxHashMap<&'p str, Vec<usize>>>,
     units: OnceLock<Vec<Unit<'p>>>,
 }
 
@@ -297,6 +297,15 @@ impl<'p> Survey<'p> {
         places.into_iter().filter(is_call).map(|(file, at)| self.unit_at(file, at).clone())
     }
 
+    fn calls_in(&self, file: FileId) -> &FxHashMap<&'p str, Vec<usize>> {
+        self.files[file.0 as usize].calls.get_or_init(|| {
+            let mut calls = FxHashMap::<_, Vec<_>>::default();
+            let text = &self.program.workspace().file(file).text;
+            called_names(text).for_each(|(at, name)| calls.entry(name).or_default().push(at));
+            calls
+        })
+    }
+
     /// Where the text seems to call `name`. `owners` are the class and module of a method, and none for a class.
     fn call_places(&self, home: FileId, name: &str, owners: &[&str]) -> Vec<(FileId, usize)> {
         let (program, workspace) = (self.program, self.program.workspace());
@@ -333,7 +342,12 @@ impl<'p> Survey<'p> {
                 (rest.starts_with(['(', '<']) || text[..*at].ends_with("::"))
                     && (!is_declared(text, *at, name) || rest.starts_with("<>"))
             };
-            let places: Vec<_> = word_offsets(text, name).filter(is_call).map(|at| (id, at)).collect();
+            // Each function of a file may ask about its own, so that one is indexed and not searched.
+            let places: Vec<_> = if id == home && name.is_ascii() {
+                self.calls_in(id).get(name).into_iter().flatten().copied().filter(is_call).map(|at| (id, at)).collect()
+            } else {
+                word_offsets(text, name).filter(is_call).map(|at| (id, at)).collect()
+            };
             (!places.is_empty()).then_some(places)
         };
         files.into_iter().filter(is_related).filter_map(places_in).take(limits::MENTIONING_FILES).flatten().collect()

@@ -54,7 +54,7 @@ impl<'p> Machine<'p> {
         let Some(file) = self.program.workspace().get(module.top.span.file) else { return defined };
         let is_declared_global = self
             .survey
-            .offsets_of(module.top.span.file, name)
+            .likely_sites(module.top.span.file, name, SiteKind::Write)
             .iter()
             .any(|at| file.line_up_to(*at as u32).trim_start().starts_with("global "));
         let is_empty = matches!(defined, Value::Null) || self.is_empty_collection(&defined);

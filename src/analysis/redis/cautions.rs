@@ -99,7 +99,9 @@ impl<'p> Machine<'p> {
         let workspace = self.program.workspace();
         let (code, module) = (|class: &Class| workspace.text(class.span), self.program.module(text.file));
         let is_default = std::ptr::eq(self.survey.unit_at(text.file, text.start as usize).function, &module.top);
-        let mut around = module.classes().into_iter().flatten().filter(|class| is_default && class.span.contains(text));
+        let classes =
+            if is_default && workspace.file(text.file).may_have("setattr") { module.classes() } else { Vec::new() };
+        let mut around = classes.into_iter().flatten().filter(|class| class.span.contains(text));
         if let Some(class) = around.find(|class| code(class).contains("setattr(self")) {
             return Some(class.name.clone());
         }
