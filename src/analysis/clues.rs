@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::limits;
 use super::reach::says_client;
-use super::spellings::{holders_of, identifiers, is_formatted, tag_offsets};
+use super::spellings::{MEMBER_INDENT, holders_of, identifiers, is_formatted, tag_offsets};
 use super::survey::{Survey, redis_marks};
 use crate::base::{FileId, Name, Span};
 use crate::ir::Unit;
@@ -13,8 +13,6 @@ use crate::model::Tables;
 use crate::workspace::word_offsets;
 
 const LONGEST_LINE: usize = 300;
-/// What is declared further in is a local variable, whose name means nothing to other files.
-const MEMBER_INDENT: usize = 4;
 
 pub(super) struct Clues {
     pub(super) importing: FxHashSet<FileId>,

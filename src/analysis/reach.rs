@@ -6,7 +6,7 @@ use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
 
 use super::limits;
-use super::spellings::{identifiers, is_plain_task, may_be_several, positional_count, type_before};
+use super::spellings::{identifiers, is_plain_task, longest_word, may_be_several, positional_count, type_before};
 use super::survey::Survey;
 use crate::base::{FileId, Language, Name, last_word};
 use crate::model::{Interest, Method, Sort, Tables};
@@ -188,9 +188,8 @@ impl<'p> Survey<'p> {
             let (tables, mut interests) = (self.model.tables(language), FxHashMap::default());
             let is_mentioned = |package: &str| {
                 let workspace = self.program.workspace();
-                let rarest = package.split('.').max_by_key(|word| word.len()).unwrap_or(package);
                 workspace
-                    .may_mention(rarest)
+                    .may_mention(longest_word(package))
                     .any(|file| word_offsets(&workspace.file(file).text, package).next().is_some())
             };
             let used = tables.libraries.iter().filter(|library| {

@@ -5,6 +5,8 @@ use crate::workspace::SourceFile;
 
 /// How far a list of arguments is read.
 const LONGEST: usize = 300;
+/// What is declared further in is a local variable, whose name means nothing to other files.
+pub(super) const MEMBER_INDENT: usize = 4;
 /// What stands for the type of a lambda's parameter, as it does for an inferred one.
 const UNTYPED: &str = "var";
 
@@ -162,6 +164,11 @@ pub(super) fn is_declared_key(word: &str) -> bool {
     word.strip_prefix("KEYS[").and_then(|rest| rest.strip_suffix(']')).is_some_and(|index| index.parse::<u16>().is_ok())
 }
 
+/// The word to look a longer text up by, since few files will have it.
+pub(super) fn longest_word(text: &str) -> &str {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or(text)
+}
+
 pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
@@ -219,7 +226,7 @@ pub(super) fn holders_of(file: &SourceFile, at: usize) -> Vec<&str> {
     let line = file.line_up_to(at as u32);
     let target =
         line.split_once('=').map(|(target, _)| target.split(':').next().unwrap_or_default()).unwrap_or_default();
-    let is_member = target.len() - target.trim_start().len() <= 4
+    let is_member = target.len() - target.trim_start().len() <= MEMBER_INDENT
         || target.contains('.')
         || !target.contains(char::is_lowercase)
         || target.contains("static ");

@@ -10,7 +10,9 @@ use super::clues::Clues;
 use super::eval::Question;
 use super::limits;
 use super::reach::Receivers;
-use super::spellings::{argument_count, arguments_of, called_names, has_offset_in, is_declared, may_be_assigned};
+use super::spellings::{
+    argument_count, arguments_of, called_names, has_offset_in, is_declared, longest_word, may_be_assigned,
+};
 use crate::base::{FileId, Language, Name, Span, last_segment};
 use crate::ir::{Module, Program, SiteKind, Unit};
 use crate::model::{Client, Model};
@@ -188,7 +190,7 @@ impl<'p> Survey<'p> {
 
     /// A sign that is one word counts only on an import line or as code, since comments say "Redis" too.
     fn has_sign(&self, language: Language, sign: &str) -> bool {
-        let word = sign.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or(sign);
+        let word = longest_word(sign);
         self.program.workspace().may_mention(word).map(|file| self.program.workspace().file(file)).any(|file| {
             let is_code = |at: usize| {
                 file.text[..at].ends_with('.')
@@ -210,8 +212,8 @@ impl<'p> Survey<'p> {
             let owners = tables.libraries.iter().filter(|library| library.assume.has(&client.name));
             // `app.storage.redis` is a module of the project's own.
             let starts_path = |package: &str| {
-                word_offsets(&file.text, package)
-                    .any(|at| file.text[..at].ends_with("import ") || file.text[..at].ends_with("from "))
+                let mut before = self.offsets_of(module.top.span.file, package).iter().map(|at| &file.text[..*at]);
+                before.any(|before| before.ends_with("import ") || before.ends_with("from "))
             };
             owners.flat_map(|library| library.packages.iter()).any(starts_path)
         };

@@ -1,6 +1,6 @@
 //! A class that a project keeps for a single server, beside one of its own for a cluster.
 
-use crate::base::{last_segment, words};
+use crate::base::{has_word, last_segment, words};
 use crate::ir::{Class, Program, Unit};
 use crate::workspace::word_offsets;
 
@@ -8,7 +8,7 @@ const MODES: &[&str] = &["cluster", "sentinel", "standalone"];
 
 /// Whether the unit's module has a class that is named like the unit's but for `Cluster`, and does not build on it.
 pub(super) fn has_cluster_twin(program: &dyn Program, unit: &Unit<'_>) -> bool {
-    let is_for_clusters = |class: &Class| words(&class.name).any(|word| word == "cluster");
+    let is_for_clusters = |class: &Class| has_word(&class.name, &["cluster"]);
     let stem = |class: &Class| words(&class.name).filter(|word| !MODES.contains(&word.as_str())).collect::<Vec<_>>();
     let Some(own) = unit.classes.last().filter(|own| !is_for_clusters(own)) else { return false };
     let classes: Vec<_> = unit.module.classes().into_iter().filter_map(|nested| nested.last().copied()).collect();

@@ -53,28 +53,16 @@ impl SourceFile {
         }
         let path = absolute.strip_prefix(root).unwrap_or(&absolute).to_string_lossy();
         let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-        Ok(Some(Self {
-            absolute,
-            path,
-            language,
-            words: WordFilter::new(&text),
-            text,
-            line_starts: OnceLock::new(),
-            is_test: OnceLock::new(),
-        }))
+        Ok(Some(Self::new(absolute, path, language, text)))
+    }
+
+    fn new(absolute: PathBuf, path: String, language: Option<Language>, text: String) -> Self {
+        let (words, (line_starts, is_test)) = (WordFilter::new(&text), Default::default());
+        Self { absolute, path, language, text, words, line_starts, is_test }
     }
 
     pub(super) fn with_text(&self, text: String) -> Self {
-        let (absolute, path, words) = (self.absolute.clone(), self.path.clone(), WordFilter::new(&text));
-        Self {
-            absolute,
-            path,
-            language: self.language,
-            text,
-            words,
-            line_starts: OnceLock::new(),
-            is_test: OnceLock::new(),
-        }
+        Self::new(self.absolute.clone(), self.path.clone(), self.language, text)
     }
 
     /// Quick, and now and then true of a word that is not there.

@@ -152,8 +152,7 @@ impl<'p> Machine<'p> {
 
         if is_watched
             && (self.wants_single_keys && call.values.iter().any(|value| self.spells_brace(value))
-                || self.is_own_method(call)
-                    && (self.connection_is_in_transaction() || self.keeps_transaction(self.here().scope.this.as_ref())))
+                || self.is_own_method(call) && self.reaches_transaction(self.here().scope.this.as_ref()))
         {
             return Urgency::Now;
         }

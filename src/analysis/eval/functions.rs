@@ -62,14 +62,16 @@ impl<'p> Machine<'p> {
         }
         let is_long = function.span.len() > limits::CONDITION_FUNCTION_BYTES;
         let spent = self.known.spent.get(&function.span).filter(|_| is_long && function.role != Role::Constructor);
-        if duty == Duty::Value && spent.is_some_and(|steps| *steps > limits::FUNCTION_STEPS) {
-            let (result, frame) = (self.unknown(), self.quiet_frame(closure.scope.clone()));
-            return self.typed(result, function.returns.as_ref().map(|ty| Declared { ty, frame }));
-        }
-        if duty == Duty::Value && (is_long && self.cuts_short() || self.has_glanced_enough()) {
-            let callee = [closure.scope.this.clone().unwrap_or_default(), Value::Function(closure.clone())];
-            let (result, frame) =
-                (self.left_out(&[&callee[..], &call.values()].concat()), self.quiet_frame(closure.scope.clone()));
+        let stand_in = match duty {
+            Duty::Value if spent.is_some_and(|steps| *steps > limits::FUNCTION_STEPS) => Some(self.unknown()),
+            Duty::Value if is_long && self.cuts_short() || self.has_glanced_enough() => {
+                let callee = [closure.scope.this.clone().unwrap_or_default(), Value::Function(closure.clone())];
+                Some(self.left_out(&[&callee[..], &call.values()].concat()))
+            }
+            _ => None,
+        };
+        if let Some(result) = stand_in {
+            let frame = self.quiet_frame(closure.scope.clone());
             return self.typed(result, function.returns.as_ref().map(|ty| Declared { ty, frame }));
         }
         let calls = match closure.scope.parent.map(|parent| &self.heap.frames[parent]) {
@@ -106,9 +108,7 @@ impl<'p> Machine<'p> {
         let is_followed = |m: &Self| {
             let carries =
                 |value: &Value<'p>| m.holds_transaction(&m.peek(value)) || m.wants_single_keys && m.spells_brace(value);
-            call.values().iter().any(carries)
-                || !call.may_wait
-                    && (m.connection_is_in_transaction() || m.keeps_transaction(closure.scope.this.as_ref()))
+            call.values().iter().any(carries) || !call.may_wait && m.reaches_transaction(closure.scope.this.as_ref())
         };
         match (inherited, own) {
             // A shell function that hands on all of its words stands for the client.

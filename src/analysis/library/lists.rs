@@ -408,8 +408,11 @@ impl<'p> Machine<'p> {
     fn forget_untagged(&mut self, list: usize, stored: &Value<'p>) {
         let has_run = self.heap.lists[list].items.iter().any(|item| item.turns.iter().any(|turn| turn.serial != 0));
         let Some(Value::Text(new)) = has_run.then(|| self.force(stored)) else { return };
+        if !new.has_byte(b'{') {
+            return;
+        }
         let bare: Vec<_> = new.skeleton().into_iter().filter(|byte| !matches!(byte, Some(b'{' | b'}'))).collect();
-        for at in (0..self.heap.lists[list].items.len()).filter(|_| new.has_byte(b'{')) {
+        for at in 0..self.heap.lists[list].items.len() {
             if let Value::Text(old) = self.force(&self.heap.lists[list].items[at].value.clone())
                 && let old = old.skeleton()
                 && bare.windows(old.len().max(1)).any(|part| part == old)

@@ -90,8 +90,8 @@ impl<'p> Machine<'p> {
                     && tag_offsets(rest.lines().next().unwrap_or_default(), false).next().is_some()
             })
         };
-        let mut files = workspace.may_mention(&field).filter(|id| !workspace.file(*id).is_test());
-        files.by_ref().take(limits::MENTIONING_FILES).any(tags_it).then(|| field.clone())
+        let files = workspace.may_mention(&field).filter(|id| !workspace.file(*id).is_test());
+        files.take(limits::MENTIONING_FILES).any(tags_it).then(|| field.clone())
     }
 
     /// The class that this text is a default of or is passed to, if it changes its fields by reflection.

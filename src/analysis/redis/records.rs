@@ -202,15 +202,9 @@ impl<'p> Machine<'p> {
             return None;
         }
         let function = self.survey.unit_at(span.file, span.start as usize).function;
-        let mut is_variable = self
-            .program
-            .body(function)
-            .params
-            .iter()
-            .map(|param| &param.name)
-            .chain(&self.program.body(function).receiver)
-            .any(|own| own == name);
-        Stmt::bound_values(&self.program.body(function).statements, &mut |own, value| {
+        let body = self.program.body(function);
+        let mut is_variable = body.params.iter().map(|param| &param.name).chain(&body.receiver).any(|own| own == name);
+        Stmt::bound_values(&body.statements, &mut |own, value| {
             is_variable |= own == name
                 && value.span.end <= span.start
                 && !matches!(value.kind, crate::ir::ExprKind::Import(_) | crate::ir::ExprKind::Function(_))

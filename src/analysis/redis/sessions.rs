@@ -82,8 +82,12 @@ impl<'p> Machine<'p> {
         self.work.open_connections > 0
     }
 
-    /// Whether one of the object's fields is a transaction, which any of its methods may add to or end.
-    pub(in crate::analysis) fn keeps_transaction(&self, owner: Option<&Value<'p>>) -> bool {
+    /// Whether a method of `owner` may add to a transaction, or end one, that it is not handed.
+    pub(in crate::analysis) fn reaches_transaction(&self, owner: Option<&Value<'p>>) -> bool {
+        self.connection_is_in_transaction() || self.keeps_transaction(owner)
+    }
+
+    fn keeps_transaction(&self, owner: Option<&Value<'p>>) -> bool {
         let Some(Value::Object(object)) = owner.filter(|_| self.has_open_transaction()) else { return false };
         let object = &self.heap.objects[*object];
         let written = object.fields.values().filter_map(|history| Some(&history.last()?.1.value));

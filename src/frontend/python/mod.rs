@@ -39,7 +39,7 @@ pub(super) fn lower(source: &Source<'_>) -> Result<Module, String> {
     }
     let short = Abridged::new(source.text, 0, outline.cuts());
     let source = &source.abridged(&short);
-    let tree = syntax::parse(Language::Python, &outline::scan(source.text).text)?;
+    let tree = syntax::parse(Language::Python, &outline::parsable(source.text))?;
     let mut lowerer = Lowerer::new(source);
     lowerer.deferred = outline.functions.iter().map(|function| (function.start, function.body.end)).collect();
     let statements = lowerer.block(tree.root_node());
@@ -52,7 +52,7 @@ pub(super) fn lower_body(source: &Source<'_>, start: u32, role: Role) -> Result<
     outline.functions.clear();
     let short = Abridged::new(source.text, start, outline.cuts());
     let source = &source.abridged(&short);
-    let tree = syntax::parse(Language::Python, &outline::scan(source.text).text)?;
+    let tree = syntax::parse(Language::Python, &outline::parsable(source.text))?;
     let (root, mut lowerer) = (tree.root_node(), Lowerer::new(source));
     let mut body = match children(root).into_iter().find(|node| node.kind() == "function_definition") {
         Some(function) => lowerer.function_body(function),
@@ -62,7 +62,7 @@ pub(super) fn lower_body(source: &Source<'_>, start: u32, role: Role) -> Result<
     Ok(source.finish(Language::Python, root, body))
 }
 
-/// The lines that have the word `import`, .
+/// The lines that have the word `import`.
 pub(super) fn import_lines(text: &str) -> String {
     let (mut lines, mut read) = (String::new(), 0);
     for at in memchr::memmem::find_iter(text.as_bytes(), b"import") {

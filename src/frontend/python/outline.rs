@@ -9,9 +9,6 @@ use crate::frontend::syntax::scratch;
 const DEEPEST_INDENT: usize = 100;
 
 pub(super) struct Outline {
-    /// The text with its comments, and the line ends between brackets, turned to spaces. The grammar is quadratic in
-    /// a run of comments, and ends a block at a continuation line that is indented less.
-    pub(super) text: Vec<u8>,
     /// The functions that no other function encloses.
     pub(super) functions: Vec<Outlined>,
     /// The insides of docstrings and of decorators' parentheses, which nothing reads.
@@ -52,10 +49,7 @@ pub(in crate::frontend) fn guard(text: &str) -> Result<(), String> {
 
 /// Text whose quotes or brackets do not balance is left as it is, for the grammar's error recovery.
 pub(super) fn scan(source: &str) -> Outline {
-    let mut text = scratch(source);
-    let Some(lines) = logical_lines(&mut text) else {
-        return Outline { text: scratch(source), functions: Vec::new(), unread: Vec::new() };
-    };
+    let (text, lines) = with_lines(source);
     let (mut functions, mut next) = (Vec::new(), 0);
     while let Some(line) = lines.get(next) {
         next += 1;
@@ -79,7 +73,22 @@ pub(super) fn scan(source: &str) -> Outline {
     };
     let decorator = |line: &Line| line.parentheses.clone().filter(|_| text[line.range.start] == b'@');
     let unread = lines.iter().filter_map(|line| docstring(line).or_else(|| decorator(line))).collect();
-    Outline { text, functions, unread }
+    Outline { functions, unread }
+}
+
+/// The text with its comments, and the line ends between brackets, turned to spaces. The grammar is quadratic in
+/// a run of comments, and ends a block at a continuation line that is indented less.
+pub(super) fn parsable(source: &str) -> Vec<u8> {
+    with_lines(source).0
+}
+
+/// Text that does not split into logical lines has none, and is left as it is.
+fn with_lines(source: &str) -> (Vec<u8>, Vec<Line>) {
+    let mut text = scratch(source);
+    match logical_lines(&mut text) {
+        Some(lines) => (text, lines),
+        None => (scratch(source), Vec::new()),
+    }
 }
 
 impl Outline {
